@@ -1,0 +1,139 @@
+"""Compact containers over flat arrays, which may live in memory or in a mapped file."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, islice, pairwise
+from operator import itemgetter, sub
+from struct import pack
+from typing import Any, Self, TypeVar
+
+from cfrec.errors import UnknownIdError, listed, quoted
+from cfrec.ranking import id_key
+
+T = TypeVar("T")
+Arrays = Mapping[str, Sequence[Any]]
+
+MAX_ID_LENGTH = 2000
+
+
+def gather(table: Sequence[T] | Mapping[Any, T], keys: Sequence[Any]) -> Sequence[T]:
+    """`[table[key] for key in keys]` in one C call."""
+    if len(keys) > 1:
+        found: Sequence[T] = itemgetter(*keys)(table)
+        return found
+    return [table[key] for key in keys]
+
+
+def extend(target: "array[Any]", values: Sequence[Any]) -> None:
+    """`target.extend(values)`, which converts each value more slowly than struct does."""
+    target.frombytes(pack(f"{len(values)}{target.typecode}", *values))
+
+
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{name}": values for name, values in arrays.items()}
+
+
+def within(prefix: str, arrays: Arrays) -> Arrays:
+    """The inverse of `under`."""
+    start = prefix + "."
+    return {name[len(start) :]: arrays[name] for name in arrays if name.startswith(start)}
+
+
+class Rows:
+    """Rows of whole numbers, end to end: row r is values[offsets[r]:offsets[r + 1]]."""
+
+    def __init__(self, offsets: Sequence[int], values: Sequence[int]) -> None:
+        self.offsets = offsets
+        self.values = values
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[int]]) -> Self:
+        offsets, values = array("Q", [0]), array("I")
+        for row in rows:
+            values.extend(row)
+            offsets.append(len(values))
+        return cls(offsets, values)
+
+    def arrays(self) -> Arrays:
+        return {"offsets": self.offsets, "values": self.values}
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> Sequence[int]:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    def __iter__(self) -> Iterator[Sequence[int]]:
+        values = self.values
+        return (values[start:end] for start, end in pairwise(self.offsets))
+
+    def span(self, row: int) -> slice:
+        """Where a row lies in `values`, and in any array that runs beside it."""
+        return slice(self.offsets[row], self.offsets[row + 1])
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        return list(map(sub, islice(self.offsets, 1, None), self.offsets))
+
+    def transposed(self, width: int) -> "Rows":
+        """The inverted index: for each value below `width`, the rows that hold it, ascending."""
+        holders: list[list[int]] = [[] for _ in range(width)]
+        for row, values in enumerate(self):
+            for value in values:
+                holders[value].append(row)
+        holders.reverse()
+        return Rows.of(array("I", holders.pop()) for _ in range(width))
+
+
+class Texts:
+    """A list of strings as one UTF-8 buffer, decoded one at a time."""
+
+    def __init__(self, offsets: Sequence[int], values: Sequence[int]) -> None:
+        self._encoded = Rows(offsets, values)
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        encoded = list(map(str.encode, texts))
+        return cls(array("Q", accumulate(map(len, encoded), initial=0)), b"".join(encoded))
+
+    def arrays(self) -> Arrays:
+        return self._encoded.arrays()
+
+    def __len__(self) -> int:
+        return len(self._encoded)
+
+    def __getitem__(self, index: int) -> str:
+        return bytes(self._encoded[index]).decode()
+
+    def __iter__(self) -> Iterator[str]:
+        return (bytes(encoded).decode() for encoded in self._encoded)
+
+
+class Ids(Texts):
+    """Ids in id order. Inside cfrec a user or an item is its index here."""
+
+    def find(self, name: str) -> int | None:
+        if len(name) > MAX_ID_LENGTH:
+            return None
+        index = bisect_left(self, id_key(name), key=id_key)
+        return index if index < len(self) and self[index] == name else None
+
+    def find_all(self, names: Sequence[str]) -> list[int | None]:
+        if len(names) * 40 < len(self):
+            return list(map(self.find, names))
+        return list(map(self._indexes.get, names))
+
+    def require(self, name: str, kind: str, advice: str = "") -> int:
+        index = self.find(name)
+        if index is None:
+            raise UnknownIdError(
+                f"Unknown {kind} {quoted(name)}. The data's {kind}s are {listed(self, 3)}; "
+                f"ids are text, so 7 is not 007.{advice}"
+            )
+        return index
+
+    @cached_property
+    def _indexes(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self)}

@@ -1,0 +1,105 @@
+"""Tables about users or items: catalogues of titles and genres, and features."""
+
+import re
+from typing import NamedTuple
+
+from cfrec.data import vocabulary
+from cfrec.data.arrays import MAX_ID_LENGTH, Ids, Texts
+from cfrec.data.dataset import Columns
+from cfrec.data.options import ReadOptions
+from cfrec.data.records import BadLines
+from cfrec.data.sources import Source
+from cfrec.data.table import Table, Text
+from cfrec.errors import DataError, listed, quoted
+
+
+class Attributes(NamedTuple):
+    source: Source
+    ids: list[str]
+    columns: dict[str, list[str]]
+
+    def aligned(self, ids: Ids) -> Columns:
+        """Each column with one cell for each of `ids`. An id's last row counts."""
+        row_of = dict(zip(self.ids, range(len(self.ids))))
+        rows = [row_of.get(name) for name in ids]
+        return {
+            name: Texts.of("" if row is None else cells[row] for row in rows)
+            for name, cells in self.columns.items()
+        }
+
+
+def read_cells(table: Table, id_column: int, names: dict[str, int], skip: bool) -> Attributes:
+    found = Attributes(table.source, [], {name: [] for name in names})
+    bad = BadLines(table.source, skip)
+    for block in table.blocks(bad):
+        for line, *cells in zip(block.lines, *block.columns):
+            name = cells[id_column].strip()
+            if 0 < len(name) <= MAX_ID_LENGTH:
+                found.ids.append(name)
+                for column, at in names.items():
+                    found.columns[column].append(cells[at].strip())
+            elif "".join(cells).strip():
+                bad.report(line, f"the id {quoted(name)} is missing or too long")
+    return found
+
+
+def read_catalog(source: Source, options: ReadOptions) -> Attributes:
+    """Id, title and genres: by their header names, or in that order."""
+    own = ReadOptions(encoding=options.encoding)
+    table = Table(Text(source, own), own, ("item", "id", "title", "genres"))
+    if table.header:
+        id_column = _id_column(table, table.header, "item", options.item_col)
+        others = ["" if at == id_column else name for at, name in enumerate(table.header)]
+        matches = {role: vocabulary.candidates(role, others) for role in ("title", "genres")}
+        names = {role: found[0] for role, found in matches.items() if found}
+    else:
+        id_column, names = 0, dict(zip(("title", "genres"), range(1, table.width)))
+    if not names:
+        raise DataError(
+            f"{source} has no title or genres column. Give it a header such as item,title,genres."
+        )
+    catalog = read_cells(table, id_column, names, options.skip_bad_lines)
+    if "genres" in names:
+        genres = catalog.columns["genres"]
+        tidy = {cell: "|".join(map(str.strip, re.split("[|,;]", cell))) for cell in set(genres)}
+        genres[:] = map(tidy.__getitem__, genres)
+    return catalog
+
+
+def read_features(source: Source, kind: str, options: ReadOptions) -> Attributes:
+    """A header, an id column, and any other columns."""
+    own = ReadOptions(encoding=options.encoding, has_header=True)
+    table = Table(Text(source, own), own, (kind, "id"))
+    header = table.header or []
+    id_column = _id_column(table, header, kind, options.column(kind))
+    if header[id_column] in table.values(id_column) or header[id_column].isdigit():
+        raise DataError(f"{source} needs a header that names its columns, such as {kind},age,city.")
+    names = {
+        name if header.index(name) == at else f"{name} ({at + 1})": at
+        for at, name in enumerate(header)
+        if at != id_column and vocabulary.plain(name) not in ("", "unnamed0")
+    }
+    if not names:
+        raise DataError(f"{source} has no feature columns beside the {kind} id. Add some.")
+    return read_cells(table, id_column, names, options.skip_bad_lines)
+
+
+def _id_column(table: Table, header: list[str], kind: str, given: str | None) -> int:
+    if given in header:
+        return header.index(str(given))
+    labels = vocabulary.candidates("title", header)
+    matches = [at for at in vocabulary.candidates(kind, header) if at not in labels]
+    if len(matches) > 1:
+        raise DataError(
+            f"{table.source}: the {kind} id could be any of {listed(header[at] for at in matches)}."
+            f" Name it with --{kind}-col, or rename the others."
+        )
+    named = [at for at, name in enumerate(header) if name]
+    plain_ids = vocabulary.candidates("id", header)
+    if (
+        matches
+        and plain_ids
+        and not re.search("id$|sku|isbn", vocabulary.plain(header[matches[0]]))
+    ):
+        return plain_ids[0]
+    return (matches or plain_ids or named)[0]

@@ -1,0 +1,87 @@
+"""Interactions together with what is known about their users and items."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from cfrec.data.arrays import Arrays, Texts, under, within
+from cfrec.data.interactions import Interactions
+from cfrec.errors import UnknownIdError, listed, quoted
+
+# One text for each user or item, by column name. "|" separates the values in a cell.
+Columns = dict[str, Texts]
+
+
+class Memo(Protocol):
+    """Keeps what was computed from one dataset for later runs."""
+
+    def recall(self, key: str) -> Arrays | None: ...
+
+    def keep(self, key: str, arrays: Arrays) -> None: ...
+
+
+@dataclass(eq=False, repr=False)
+class Dataset:
+    interactions: Interactions
+    catalog: Columns = field(default_factory=dict)  # "title" and "genres", where known
+    user_features: Columns = field(default_factory=dict)
+    item_features: Columns = field(default_factory=dict)
+    reading: dict[str, Any] = field(default_factory=dict)  # how the file was read
+    inputs: tuple[str, ...] = ()
+    memo: Memo | None = None
+
+    def __repr__(self) -> str:
+        data = self.interactions
+        return f"<Dataset: {len(data.users)} users, {len(data.items)} items, {len(data)} rows>"
+
+    def with_interactions(self, interactions: Interactions) -> "Dataset":
+        """Other interactions over the same ids."""
+        if interactions is self.interactions:
+            return self
+        return replace(self, interactions=interactions, memo=None)
+
+    def without_features(self) -> "Dataset":
+        """As if read without features: ids that only they brought are gone too."""
+        if not (self.user_features or self.item_features):
+            return self
+        interactions, items = self.interactions.without_idle_ids()
+        catalog = {
+            name: Texts.of(map(cells.__getitem__, items)) for name, cells in self.catalog.items()
+        }
+        return Dataset(interactions, catalog, reading=self.reading, inputs=self.inputs)
+
+    def items_in_genres(self, wanted: list[str]) -> list[int]:
+        """The items that have any of these genres, whatever the case."""
+        if "genres" not in self.catalog:
+            raise UnknownIdError(
+                "--genre needs genres, and this data has none. "
+                "Give a file with a genres column as --catalog."
+            )
+        cells = list(self.catalog["genres"])
+        genres = {cell: set(cell.casefold().split("|")) for cell in set(cells)}
+        known = set().union(*genres.values()) - {""}
+        folded = {name.strip().casefold() for name in wanted}
+        for name in sorted(folded - known):
+            raise UnknownIdError(
+                f"Unknown genre {quoted(name)}. The genres are {listed(sorted(known), 25)}."
+            )
+        return [item for item, cell in enumerate(cells) if genres[cell] & folded]
+
+    def pack(self) -> tuple[dict[str, Any], Arrays]:
+        facts, index = self.interactions.pack()
+        arrays = dict(index)
+        names = {}
+        for table in ("catalog", "user_features", "item_features"):
+            columns: Columns = getattr(self, table)
+            names[table] = list(columns)
+            for number, texts in enumerate(columns.values()):
+                arrays |= under(f"{table}.{number}", texts.arrays())
+        return {"interactions": facts, "columns": names, "reading": self.reading}, arrays
+
+    @classmethod
+    def unpack(cls, facts: dict[str, Any], arrays: Arrays) -> "Dataset":
+        tables: dict[str, Any] = {
+            table: {name: Texts(**within(f"{table}.{at}", arrays)) for at, name in enumerate(names)}
+            for table, names in facts["columns"].items()
+        }
+        interactions = Interactions.unpack(facts["interactions"], arrays)
+        return cls(interactions, reading=facts["reading"], **tables)

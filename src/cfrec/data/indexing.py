@@ -1,0 +1,134 @@
+"""From a Log to Interactions: ids in order, rows grouped by user, repeats merged."""
+
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, pairwise
+from typing import Any
+
+from cfrec import progress
+from cfrec.data.arrays import Ids, Rows, extend, gather
+from cfrec.data.interactions import Interactions
+from cfrec.data.log import IdColumn, Log
+from cfrec.errors import DataError
+from cfrec.ranking import in_id_order
+
+_STRETCH = 1 << 15  # rows handled in one C call
+
+
+def build_index(
+    log: Log, with_times: bool, more_users: Iterable[str] = (), more_items: Iterable[str] = ()
+) -> Interactions:
+    """`more_users` and `more_items` get an index even if they have no rows."""
+    users, user_of_code = _ordered(log.users, more_users)
+    items, item_of_code = _ordered(log.items, more_items)
+    row_times = _row_times(log) if with_times else None
+    offsets, values, rows = array("Q", [0]), array("I"), array("I")
+    stretches: list[Sequence[int]] = []  # the rows of the log that `values` came from
+    repeats: dict[int, list[int]] = {}  # position in `values` -> the rows that share it
+    with progress.task("Indexing", len(log), "row") as advance:
+        for own in _rows_by_user(log, user_of_code, len(users)):
+            own_items = gather(item_of_code, _take(log.items.codes, own))
+            advance(len(own))
+            if len(set(own_items)) < len(own_items):
+                own_items, own = _merge_repeats(own_items, own, len(values), repeats)
+            values.extend(array("I", own_items))
+            offsets.append(len(values))
+            if isinstance(own, range):
+                stretches.append(own)
+            else:
+                if not stretches or stretches[-1] is not rows or len(rows) > _STRETCH:
+                    stretches.append(rows := array("I"))
+                rows.extend(own)
+    interactions = Interactions(users, items, Rows(offsets, values))
+    if log.ratings:
+        ratings = interactions.ratings = _rearranged(log.ratings.values, stretches)
+        interactions.has_negatives = log.ratings.has_negatives
+        try:
+            _keep_latest_ratings(log, log.ratings.values, repeats, ratings)
+        except DataError as error:
+            interactions.rating_problem = f"{error} (Times decide between repeated ratings.)"
+    if row_times is not None:
+        times = interactions.times = _rearranged(row_times, stretches)
+        for position, shared in repeats.items():
+            times[position] = max(gather(row_times, shared))
+        interactions.newest = max(times)
+    return interactions
+
+
+def _ordered(column: IdColumn, more: Iterable[str]) -> tuple[Ids, Sequence[int]]:
+    names = list(map(str.strip, column.spellings))
+    ordered = in_id_order({*names, *more})
+    return Ids.of(ordered), gather(dict(zip(ordered, range(len(ordered)))), names)
+
+
+def _row_times(log: Log) -> "array[float]":
+    if log.times is None:
+        raise DataError(
+            log.roles.time_problem
+            or f"This needs times, and {log.bad.source} has no time column that cfrec knows. "
+            "Name it with --time-col."
+        )
+    return log.times.all()
+
+
+def _rows_by_user(log: Log, user_of_code: Sequence[int], users: int) -> Iterator[Sequence[int]]:
+    """For each user in id order, the numbers of its rows, ascending."""
+    codes = log.users.codes
+    if log.grouped and len(set(user_of_code)) == len(user_of_code):
+        starts = [bisect_left(codes, code) for code in range(len(user_of_code) + 1)]
+        runs = dict(zip(user_of_code, pairwise(starts)))
+        return (range(*runs.get(user, (0, 0))) for user in range(users))
+    buckets = [array("I") for _ in range(users)]
+    bucket_of_code = gather(buckets, user_of_code)
+    for row, code in enumerate(codes):
+        bucket_of_code[code].append(row)
+    buckets.reverse()
+    return (buckets.pop() for _ in range(users))
+
+
+def _take(column: "array[Any]", rows: Sequence[int]) -> Sequence[Any]:
+    return column[rows.start : rows.stop] if isinstance(rows, range) else gather(column, rows)
+
+
+def _rearranged(column: "array[float]", stretches: list[Sequence[int]]) -> "array[float]":
+    result = column[:0]
+    for rows in stretches:
+        values = _take(column, rows)
+        if isinstance(values, array):
+            result += values
+        else:
+            extend(result, values)
+    return result
+
+
+def _merge_repeats(
+    items: Sequence[int], rows: Sequence[int], position: int, repeats: dict[int, list[int]]
+) -> tuple[list[int], list[int]]:
+    """One user's distinct items, each with its last row."""
+    rows_of = defaultdict(list)
+    for item, row in zip(items, rows):
+        rows_of[item].append(row)
+    for offset, shared in enumerate(rows_of.values()):
+        if len(shared) > 1:
+            repeats[position + offset] = shared
+    return list(rows_of), [shared[-1] for shared in rows_of.values()]
+
+
+def _keep_latest_ratings(
+    log: Log, row_ratings: Sequence[float], repeats: dict[int, list[int]], ratings: "array[float]"
+) -> None:
+    """The last row is in place already; where repeats disagree, a later time overrules it."""
+    disagree = (len(set(gather(row_ratings, shared))) > 1 for shared in repeats.values())
+    disputes = dict(compress(repeats.items(), disagree))
+    if disputes and log.roles.time_problem:
+        raise DataError(log.roles.time_problem)
+    if not disputes or log.times is None:
+        return
+    rows = sorted(row for shared in disputes.values() for row in shared)
+    time_of = dict(zip(rows, log.times.at(rows)))
+    for position, shared in disputes.items():
+        timed = [(time, row) for row in shared if (time := time_of[row]) is not None]
+        if len(timed) == len(shared):
+            ratings[position] = row_ratings[max(timed)[1]]

@@ -1,0 +1,86 @@
+"""Files of ids, one a line, and files of (user, item) pairs."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+from cfrec.data import vocabulary
+from cfrec.data.arrays import Ids, gather
+from cfrec.data.options import ReadOptions
+from cfrec.data.reader import read_text
+from cfrec.data.sources import Source
+from cfrec.data.streams import (
+    MAX_LINE_LENGTH,
+    codec,
+    line_too_long,
+    open_bytes,
+    reading,
+    text_blocks,
+)
+from cfrec.data.table import EmptyFileError, Text
+from cfrec.errors import DataError, quoted
+
+
+def read_ids(path: str, known: Ids, kind: str, encoding: str | None) -> list[str]:
+    lines = "".join(text_blocks(Source(path), encoding)).split("\n")
+    return _ids(Source(path), lines, 1, known, kind)
+
+
+def id_bursts(known: Ids, kind: str, encoding: str | None) -> Iterator[list[str]]:
+    """Ids from standard input, in the groups in which they arrive."""
+    source, pending, line = Source("-"), "", 1
+    decoder = codecs.getincrementaldecoder(codec(encoding))()
+    with reading(source, encoding), open_bytes(source) as stream:
+        while arrived := stream.read1(1 << 20):
+            *lines, pending = re.split(r"\r\n?|\n", pending + decoder.decode(arrived))
+            if len(pending) > MAX_LINE_LENGTH:
+                raise line_too_long(source)
+            yield _ids(source, lines, line, known, kind)
+            line += len(lines)
+        yield _ids(source, [pending + decoder.decode(b"", True)], line, known, kind)
+
+
+def read_pairs(path: str, options: ReadOptions) -> list[tuple[str, str]]:
+    """The user and item columns of a file, which has its own separator and header."""
+    own = ReadOptions(encoding=options.encoding)
+    try:
+        text = Text(Source(path), own)
+        # Column names given for the ratings serve here too, if this file has them.
+        user, item = (
+            name if name and not name.isdecimal() and name in text.head else None
+            for name in (options.user_col, options.item_col)
+        )
+        log = read_text(text, own._replace(user_col=user, item_col=item), ("user", "item"))
+    except EmptyFileError:
+        return []
+    users, items = (
+        gather(list(map(str.strip, column.spellings)), column.codes)
+        for column in (log.users, log.items)
+    )
+    return list(zip(users, items))
+
+
+def _ids(source: Source, lines: list[str], first_line: int, known: Ids, kind: str) -> list[str]:
+    names = [line.strip() for line in lines]
+    ids: list[str] = []
+    for line, (name, index) in enumerate(zip(names, known.find_all(names)), first_line):
+        if index is None and name:
+            # A spreadsheet adds quotes and empty cells; a line that is not an id may have them.
+            name = name.rstrip(",;\t ")
+            if match := re.fullmatch(r'"((?:[^"]|"")*)"', name):
+                name = match[1].replace('""', '"').strip()
+            if known.find(name) is None:
+                heading = first_line == 1 and not ids
+                if name.startswith("# ") or (
+                    heading and vocabulary.roles_named([name], (kind, "id"))
+                ):
+                    continue
+                cells = [] if match else re.split(r"[,;\t|]", name)
+                if any(known.find(cell.strip(' "')) is not None for cell in cells):
+                    raise DataError(
+                        f"{source}, line {line}: {quoted(name)} has several cells. "
+                        f"List one {kind} id a line, and nothing else."
+                    )
+        if name:
+            ids.append(name)
+    return ids

@@ -1,0 +1,149 @@
+"""Checked rows in the order of the file, as compact columns, before any index is built."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from cfrec.data.arrays import MAX_ID_LENGTH, extend, gather
+from cfrec.data.columns import Roles
+from cfrec.data.numbers import NumberReader
+from cfrec.data.options import ReadOptions
+from cfrec.data.records import BadLines, Block
+from cfrec.data.times import TimeColumn
+from cfrec.errors import DataError, quoted
+
+MAX_ROWS = 1_000_000_000
+
+
+class IdColumn:
+    """Numbers each spelling of an id in order of appearance."""
+
+    def __init__(self, role: str) -> None:
+        self.role = role
+        self.codes = array("I")
+        self.spellings: defaultdict[str, int] = defaultdict()
+        self.spellings.default_factory = self.spellings.__len__
+
+    def encode(self, cells: Sequence[str], heading: str | None) -> Sequence[int] | None:
+        """None if a new spelling needs a closer look."""
+        known = len(self.spellings)
+        codes = gather(self.spellings, cells)
+        new = list(map(str.strip, islice(reversed(self.spellings), len(self.spellings) - known)))
+        if new and (not all(new) or max(map(len, new)) > MAX_ID_LENGTH or heading in new):
+            return None
+        return codes
+
+    def forget_since(self, known: int) -> None:
+        while len(self.spellings) > known:
+            self.spellings.popitem()
+
+    def check(self, cell: str) -> None:
+        if not cell.strip():
+            raise ValueError(f"the {self.role} id is missing")
+        if len(cell.strip()) > MAX_ID_LENGTH:
+            raise ValueError(
+                f"the {self.role} id {quoted(cell)} is over the limit of {MAX_ID_LENGTH} characters"
+            )
+
+
+class RatingColumn:
+    def __init__(self, read: NumberReader) -> None:
+        self.read = read
+        self.values = array("f")  # until a rating needs double precision
+        self.has_negatives = False
+        self._parsed: dict[str, float] = {}
+
+    def encode(self, cells: Sequence[str]) -> Sequence[float]:
+        try:
+            return gather(self._parsed, cells)
+        except KeyError:
+            if len(self._parsed) > 1 << 16:
+                self._parsed.clear()
+        new = {cell: self.read(cell) for cell in dict.fromkeys(cells) if cell not in self._parsed}
+        values = list(new.values())
+        if self.values.typecode == "f" and array("f", values).tolist() != values:
+            self.values = array("d", self.values)
+        self.has_negatives |= min(values) < 0
+        self._parsed |= new
+        return gather(self._parsed, cells)
+
+
+class Log:
+    def __init__(
+        self,
+        roles: Roles,
+        options: ReadOptions,
+        bad: BadLines,
+        sep: str = ",",
+        header: list[str] | None = None,
+    ) -> None:
+        self.roles, self.bad, self._sep, self._header = roles, bad, sep, header
+        self.users, self.items = IdColumn("user"), IdColumn("item")
+        self.ratings = self.times = None
+        if "rating" in roles.columns:
+            self.ratings = RatingColumn(NumberReader(options.decimal, sep))
+        if "time" in roles.columns:
+            self.times = TimeColumn(bad, options.date_order)
+        self.grouped = True  # each user's rows stand together
+        self.facts: dict[str, Any] = {}
+        self.rating_advice = ""
+
+    def __len__(self) -> int:
+        return len(self.users.codes)
+
+    def add(self, block: Block) -> None:
+        if not self._add_if_clean(block, self._header):
+            rows = [
+                (line, *cells)
+                for line, *cells in zip(block.lines, *block.columns)
+                if self._keeps(line, cells)
+            ]
+            if rows:
+                lines, *columns = zip(*rows)
+                self._add_if_clean(Block(columns, lines), None)
+        if len(self) > MAX_ROWS:
+            raise DataError(f"{self.bad.source} is past the limit of {MAX_ROWS:,} rows. Split it.")
+
+    def _add_if_clean(self, block: Block, header: list[str] | None) -> bool:
+        at = self.roles.columns
+        known_users, known_items = len(self.users.spellings), len(self.items.spellings)
+        users = self.users.encode(block.columns[at["user"]], header[at["user"]] if header else None)
+        items = self.items.encode(block.columns[at["item"]], None)
+        try:
+            ratings = self.ratings.encode(block.columns[at["rating"]]) if self.ratings else ()
+        except ValueError:
+            users = None
+        if users is None or items is None:
+            self.users.forget_since(known_users)
+            self.items.forget_since(known_items)
+            return False
+        if self.grouped:
+            self.grouped = users[0] >= known_users - 1 and list(users) == sorted(users)
+        extend(self.users.codes, users)
+        extend(self.items.codes, items)
+        if self.ratings:
+            extend(self.ratings.values, ratings)
+        if self.times:
+            self.times.add(block.columns[at["time"]], block.lines)
+        return True
+
+    def _keeps(self, line: int, cells: list[str]) -> bool:
+        at = self.roles.columns
+        stripped = [cell.strip() for cell in cells]
+        if not any(stripped) or stripped == self._header:  # joined files repeat their header
+            return False
+        try:
+            self.users.check(cells[at["user"]])
+            self.items.check(cells[at["item"]])
+        except ValueError as problem:
+            self.bad.report(line, f"{problem} in {quoted(self._sep.join(cells))}")
+            return False
+        try:
+            if self.ratings:
+                self.ratings.read(cells[at["rating"]])
+        except ValueError as problem:
+            self.bad.report(line, f"the rating {problem}", self.rating_advice)
+            return False
+        return True

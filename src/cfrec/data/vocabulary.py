@@ -1,0 +1,65 @@
+"""What people call their columns."""
+
+import re
+from collections.abc import Sequence
+
+_USER = (
+    "user|customer|cust|client|member|reviewer|visitor|buyer|shopper|listener|viewer|reader|player"
+    "|person|account|profile|subscriber|student|rater|kunde|kunden|nutzer|benutzer|usuario|cliente"
+    "|utilisateur|用户|ユーザー"
+)
+_ITEM = (
+    "item|movie|product|prod|book|artist|song|track|album|film|game|article|video|anime|business"
+    "|recipe|course|content|listing|show|joke|app|interest|stock|artikel|produkt|producto|produit"
+    "|商品|物品"
+)
+_ID = "id|ids|no|nr|num|number|code|key|idx|uuid"
+_GROUP = "order|session|basket|cart|invoice|transaction|receipt|playlist"
+
+# For each role, patterns from the surest down. The first that matches any column decides.
+_PATTERNS = {
+    "user": (
+        f"({_USER})s?({_ID})?|id({_USER})|uid",
+        f"({_USER})?(name|email|login)(?<!^name)",
+        f"({_GROUP})({_ID})?",
+    ),
+    "item": (
+        f"({_ITEM})s?({_ID})?|id({_ITEM})|iid|({_ITEM}|variant|lineitem)?(sku|isbn|isbn1[03]|asin"
+        "|ean|upc|gtin)",
+        f"({_ITEM}|lineitem)(name|title)|title",
+    ),
+    "rating": (
+        f"({_USER}|{_ITEM}|star|review|my|your)?ratings?(value)?|bewertung|评分",
+        "weight|(review)?score|stars|overall|plays|playcount|listens|listencount|preference",
+    ),
+    "time": (
+        "(unix|event)?timestamp(ms|utc)?|unix(review)?time",
+        "(event|order|purchase|invoice|review|rating|transaction)?(date|time|datetime)|ts|epoch"
+        "|(created|rated|played|purchased|ordered|watched|viewed)(at|on|date)?|daterated|datum"
+        "|fecha|时间",
+    ),
+    "id": (_ID,),
+    "title": (f"({_ITEM})?(title|name)|titel", "description|label"),
+    "genres": (f"({_ITEM})?(genres?|category|categories)", f"({_ITEM})?(tags?|type)"),
+}
+ROLES = ("user", "item", "rating", "time")
+
+
+def plain(name: str) -> str:
+    """`User-ID`, `user_id:token` and `userId` all become `userid`."""
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.strip().casefold())
+
+
+def candidates(role: str, header: Sequence[str]) -> list[int]:
+    """The columns that could equally well have this role."""
+    names = [plain(name) for name in header]
+    for pattern in _PATTERNS[role]:
+        found = [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]
+        if found:
+            # Beside `product_id`, a column `product` is its name.
+            return [at for at in found if names[at] + "id" not in names]
+    return []
+
+
+def roles_named(cells: Sequence[str], roles: Sequence[str] = ROLES) -> int:
+    return sum(bool(candidates(role, cells)) for role in roles)

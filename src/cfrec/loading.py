@@ -1,0 +1,88 @@
+"""Getting a Dataset: from a path, through the cache if asked, or from Python rows."""
+
+import gc
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+from cfrec import progress
+from cfrec.data.dataset import Dataset
+from cfrec.data.options import make_read_options
+from cfrec.data.sources import locate
+from cfrec.errors import counted, listed
+from cfrec.files import StrPath
+
+
+def load(
+    path: StrPath,
+    *,
+    times: bool | Literal["if readable"] = False,
+    features: bool = False,
+    min_rating: float | None = None,
+    cache: bool = False,
+    **reading: Any,
+) -> Dataset:
+    """Read a ratings file, a MovieLens folder or zip, or "-" for standard input.
+
+    `times` keeps each interaction's time, for recency and splits by time. `features` reads
+    MovieLens's user and movie features, for `fm`. `reading` takes the fields of `ReadOptions`.
+    """
+    options = make_read_options(**reading)
+    features = features or bool(options.user_features or options.item_features)
+    located = locate(os.fspath(path))
+    sources = [source.path for source in (located.ratings, *located.beside.values())]
+    own = filter(None, (options.catalog, options.user_features, options.item_features))
+    inputs = tuple(dict.fromkeys([*sources, *own]))
+
+    def parse() -> Dataset:
+        # Imported here because a run that is served from the cache never parses.
+        from cfrec.data.assembly import assemble
+        from cfrec.data.reader import read_file
+
+        with _gc_paused():
+            data = assemble(read_file(located.ratings, options), located, options, times, features)
+            return data.with_interactions(data.interactions.with_min_rating(min_rating))
+
+    if cache and "-" not in inputs:
+        from cfrec.store.cache import cached
+
+        data = cached(inputs, repr([located, options, times, features, min_rating]), parse)
+    else:
+        data = parse()
+    data.inputs = inputs
+    _note_what_was_left_out(data, str(located.ratings))
+    return data
+
+
+def from_rows(rows: Iterable[Any], *, times: bool = False, **reading: Any) -> Dataset:
+    """Read (user, item[, rating[, time]]) tuples, or named tuples or dicts by their names."""
+    from cfrec.data.assembly import assemble
+    from cfrec.data.reader import read_values
+
+    options = make_read_options(**reading)
+    with _gc_paused():
+        return assemble(read_values(rows, options), None, options, times, features=True)
+
+
+def _note_what_was_left_out(data: Dataset, name: str) -> None:
+    if skipped := data.reading["skipped"]:
+        first = data.reading["first_skipped"]
+        progress.warn(f"Skipped {counted(skipped, 'bad line')} of {name}; the first is {first}.")
+    if unused := data.reading["unused"]:
+        progress.note(
+            f"{name} has no rating column, so each row counts as 1. "
+            f"If one of {listed(unused, 4)} holds ratings, name it with --rating-col."
+        )
+
+
+@contextmanager
+def _gc_paused() -> Iterator[None]:
+    """Building an index makes millions of objects and no cycles."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
