@@ -1,0 +1,1 @@
+"""The k most similar users or items, written once for both."""

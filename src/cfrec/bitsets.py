@@ -1,0 +1,97 @@
+"""Python's big integers as vector registers.
+
+A bitset is an integer with one bit for each position. A vector of counts is a list of bitsets,
+its *planes*: plane p holds bit p of every count. One `^` or `&` then works on all positions.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+Planes = list[int]
+
+_NONZERO = bytes([0] + [1] * 255)
+_SET_BITS = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
+_DIGIT_AT = [(b"0" * 2**bit + b"1" * 2**bit) * (128 >> bit) for bit in range(8)]
+
+
+def from_positions(positions: Sequence[int], width: int) -> int:
+    if len(positions) * 40 > width:  # dense enough to spell out in binary digits
+        digits = bytearray(b"0") * (width + 1)
+        for position in positions:
+            digits[position] = 49
+        digits.reverse()
+        return int(digits, 2)
+    packed = bytearray(width // 8 + 1)
+    for position in positions:
+        packed[position >> 3] |= 1 << (position & 7)
+    return int.from_bytes(packed, "little")
+
+
+def positions(bitset: int) -> list[int]:
+    packed = bitset.to_bytes(bitset.bit_length() // 8 + 1, "little")
+    find = packed.translate(_NONZERO).find
+    found = []
+    byte = find(1)
+    while byte >= 0:
+        for bit in _SET_BITS[packed[byte]]:
+            found.append(byte * 8 + bit)
+        byte = find(1, byte + 1)
+    return found
+
+
+def tally(columns: Iterable[list[int]]) -> Planes:
+    """Add bitsets position by position; those in columns[p] count 2**p each."""
+    planes: Planes = []
+    carries: list[int] = []
+    remaining = iter(columns)
+    while (column := next(remaining, None)) is not None or carries:
+        addends = column + carries if column else carries
+        pairs = iter(addends)
+        total = next(pairs) if len(addends) % 2 else 0
+        carries = []
+        for a, b in zip(pairs, pairs):  # a full adder
+            half = total ^ a
+            carries.append(total & a | half & b)
+            total = half ^ b
+        planes.append(total)
+    while planes and not planes[-1]:
+        planes.pop()
+    return planes
+
+
+def weighted_tally(terms: Sequence[tuple[int, int]]) -> Planes:
+    """The sum of weight * bitset over (weight, bitset) terms with whole weights."""
+    bits = max(terms, default=(0, 0))[0].bit_length()
+    return tally([bitset for weight, bitset in terms if weight >> bit & 1] for bit in range(bits))
+
+
+def exceeding(planes: Planes, limits: Planes) -> int:
+    """The positions whose count is above their limit."""
+    above = 0
+    for count, limit in zip_longest(planes, limits, fillvalue=0):
+        above ^= (count ^ limit) & (above ^ count)  # the highest plane that differs decides
+    return above
+
+
+def largest(planes: Planes, among: int, wanted: int) -> int:
+    """The `wanted` positions of `among` with the largest counts, and any that tie with them."""
+    above = 0
+    for plane in reversed(planes):
+        higher = among & plane
+        if (above | higher).bit_count() >= wanted:
+            among = higher
+        else:
+            above |= higher
+            among ^= higher
+    return above | among
+
+
+def counts_at(planes: Planes, wanted: Sequence[int]) -> list[int]:
+    """Read the counts at some positions, given in ascending order."""
+    if not wanted:
+        return []
+    size = wanted[-1] // 8 + 1
+    keep = (1 << 8 * size) - 1
+    # With the planes end to end, one strided slice holds every bit of a count.
+    stack = b"".join([(plane & keep).to_bytes(size, "little") for plane in reversed(planes)])
+    return [int(stack[at >> 3 :: size].translate(_DIGIT_AT[at & 7]), 2) for at in wanted]

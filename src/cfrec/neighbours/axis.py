@@ -1,0 +1,46 @@
+"""The neighbours of users, or of items: from kept rows where possible, else by search."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cfrec.data.arrays import Arrays
+from cfrec.data.interactions import Interactions
+from cfrec.neighbours.table import NeighbourTable, NewRows, Row
+from cfrec.settings import Settings
+
+if TYPE_CHECKING:
+    from cfrec.neighbours.search import Search
+
+
+class Axis:
+    def __init__(
+        self, data: Interactions, kind: str, settings: Settings, stored: Arrays | None = None
+    ) -> None:
+        self.kind = kind
+        self.width = len(data.users if kind == "user" else data.items)
+        self.table = NeighbourTable(self.width, min(settings.k, self.width), stored)
+        self._data, self._settings = data, settings
+
+    @cached_property
+    def search(self) -> "Search":
+        # Imported here because a query that is answered from kept rows never searches.
+        from cfrec.neighbours.graph import Graph
+        from cfrec.neighbours.measure import Measure
+        from cfrec.neighbours.search import Search
+
+        indexes = self._data.by_user, self._data.by_item
+        links_of, members_of = indexes if self.kind == "user" else reversed(indexes)
+        return Search(Graph(links_of, members_of, Measure(self._settings)))
+
+    def row(self, member: int, k: int) -> Row:
+        """The k nearest members, best first, and their similarities."""
+        k = min(k, self.width)
+        return self.table.get(member, k) or self.search.neighbours(member, k)
+
+    def compute(self, members: Sequence[int]) -> NewRows:
+        return NewRows.of(members, (self.search.neighbours(m, self.table.k) for m in members))
+
+    def release(self) -> None:
+        """Free the search's memory."""
+        vars(self).pop("search", None)

@@ -1,0 +1,56 @@
+"""One axis of the data, as the neighbour search sees it."""
+
+from collections.abc import Collection, Sequence, Set
+from functools import lru_cache
+from math import fsum
+
+from cfrec.data.arrays import Rows, gather
+from cfrec.neighbours.measure import Measure
+
+_LONG_ROW = 128
+
+
+class Side:
+    """An inverted index that can test its long rows against a set without walking them."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.degrees = rows.lengths
+        self._as_set = lru_cache(512)(lambda row: frozenset(rows[row]))
+
+    def common(self, row: int, others: Set[int]) -> Collection[int]:
+        degree = self.degrees[row]
+        if degree > _LONG_ROW and degree > 8 * len(others):
+            return self._as_set(row) & others
+        return list(filter(others.__contains__, self.rows[row]))
+
+
+class Graph:
+    """*Members* are compared by the *links* they share: users by items, or items by users."""
+
+    def __init__(self, links_of: Rows, members_of: Rows, measure: Measure) -> None:
+        self.members = Side(links_of)
+        self.links = Side(members_of)
+        self.measure = measure
+        self.weights: list[float] = []
+        if measure.damped:
+            self.weights = [measure.link_weight(max(1, n)) for n in self.links.degrees]
+
+    def similarities(
+        self, links: Sequence[int], others: Sequence[int], counts: Sequence[int]
+    ) -> dict[int, float]:
+        """The exact similarity of each of `others` to one with `links`.
+
+        `counts` are the numbers of links shared. With damping they are not used.
+        """
+        overlaps: Sequence[float] = counts
+        if self.weights:
+            own = set(links)
+            shared = [tuple(self.members.common(other, own)) for other in others]
+            counts = list(map(len, shared))
+            overlaps = [fsum(gather(self.weights, common)) for common in shared]
+        degrees = gather(self.members.degrees, others)
+        found = zip(others, self.measure.similarities(len(links), overlaps, degrees))
+        if (least := self.measure.min_overlap) > 1:
+            return dict(pair for pair, count in zip(found, counts) if count >= least)
+        return dict(found)
