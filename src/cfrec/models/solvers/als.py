@@ -128,7 +128,7 @@ def fit_ranking(
     iterations: int,
     regularization: float,
     rng: np.random.Generator,
-    tick: Callable[[], None],
+    tick: Callable[[], object],
 ) -> FactorizationMachine:
     width = factors + 1
     confidences = confidences.astype(np.float32)

@@ -53,7 +53,7 @@ def fit_ease(
     damping: float = DEFAULT_DAMPING,
     dropout: float = DEFAULT_DROPOUT,
     discount: float = DEFAULT_DISCOUNT,
-    tick: Callable[[], None] = lambda: None,
+    tick: Callable[[], object] = lambda: None,
 ) -> Floats:
     """B as float32, from a CSR of histories; row and column j stand for item `kept[j]`."""
     if regularization is None:

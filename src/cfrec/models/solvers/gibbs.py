@@ -165,7 +165,7 @@ def fit_ratings(
     iterations: int,
     regularization: float,
     rng: np.random.Generator,
-    tick: Callable[[], None],
+    tick: Callable[[], object],
 ) -> FactorizationMachine:
     """Penalties are learned from the data; `regularization` is a ridge penalty on top."""
     ratings = ratings.astype(np.float64)

@@ -9,7 +9,7 @@ from .arrays import Floats
 BLOCK = 256
 
 
-def invert_in_place(matrix: Floats, tick: Callable[[], None]) -> None:
+def invert_in_place(matrix: Floats, tick: Callable[[], object]) -> None:
     """Read the lower triangle and leave the whole inverse; `tick` is called once a block.
 
     This is the blocked sweep operator. It takes the n^3 operations of a Cholesky inverse, nearly

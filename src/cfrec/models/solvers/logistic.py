@@ -54,7 +54,7 @@ def fit_logistic(
     *,
     iterations: int,
     regularization: float,
-    tick: Callable[[], None],
+    tick: Callable[[], object],
 ) -> FactorizationMachine:
     """Scores are log odds."""
     user, item = _SideSolver(user_side, users), _SideSolver(item_side, items)

@@ -31,7 +31,7 @@ def fit_machine(
     iterations: int | None = None,
     regularization: float | None = None,
     seed: int | None = None,
-    tick: Callable[[], None] = lambda: None,
+    tick: Callable[[], object] = lambda: None,
 ) -> FactorizationMachine:
     """Fit to distinct (user, item) pairs; None takes the objective's default.
 

@@ -1,0 +1,69 @@
+"""UserCF: what similar users have.
+
+Take the k users v most similar to u. Then
+
+    score(i) = sum of sim(u, v) * r(v, i) over those v who have i
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from cfrec.models.base import Model, Query, Term
+from cfrec.models.sums import sum_rows
+from cfrec.neighbours.table import Row
+
+if TYPE_CHECKING:
+    from cfrec.models.shortlist import Shortlister
+
+_FEW_USERS = 200
+
+
+class UserCF(Model):
+    kind = explains_by = "user"
+    _shortlister: "Shortlister | None" = None
+    _served = 0
+
+    def scores(self, query: Query, n: int) -> dict[int, float]:
+        peers, similarities = self._peers(query)
+        self._served += 1
+        if self._served > _FEW_USERS:
+            self._start_shortlisting()
+        if self._shortlister:
+            shortlisted = self._shortlister.scores(peers, similarities, query, n)
+            if shortlisted is not None:
+                return shortlisted
+        histories = [self.interactions.by_user[peer] for peer in peers]
+        rows = (zip(items, self.weights[peer]) for peer, items in zip(peers, histories))
+        size, width = sum(map(len, histories)), len(self.interactions.items)
+        return sum_rows(zip(similarities, rows), size, width, self.weights.signed, query, n)
+
+    def terms(self, query: Query, item: int) -> list[Term]:
+        return [
+            Term(peer, similarity, rating, similarity * rating)
+            for peer, similarity in zip(*self._peers(query))
+            for theirs, rating in zip(self.interactions.by_user[peer], self.weights[peer])
+            if theirs == item
+        ]
+
+    def rows_needed(self, users: Sequence[int]) -> Sequence[int]:
+        # A row serves one user, so a batch finds each as it goes and keeps none.
+        return users if len(users) <= _FEW_USERS else ()
+
+    def expect(self, users: Sequence[int]) -> None:
+        super().expect(users)
+        if len(users) > _FEW_USERS:
+            self._start_shortlisting()
+            if missing := self.axis("user").table.missing(users):
+                self.axis("user").search.expect(missing)
+
+    def _peers(self, query: Query) -> Row:
+        if query.user is not None:
+            return self.similar("user", query.user, self.settings.k)
+        peers, similarities = self.axis("user").search.nearest(query.items, self.settings.k)
+        return peers, self.sharpened(similarities)
+
+    def _start_shortlisting(self) -> None:
+        if self._shortlister is None:
+            from cfrec.models.shortlist import Shortlister
+
+            self._shortlister = Shortlister(self.interactions, self.weights)

@@ -1,0 +1,29 @@
+"""The rows that answers are made of. Their fields are the columns of the command line."""
+
+from typing import NamedTuple
+
+
+class Recommendation(NamedTuple):
+    user: str
+    rank: int
+    item: str
+    score: float
+    source: str
+    title: str | None
+
+
+class Contribution(NamedTuple):
+    user: str
+    item: str
+    because: str
+    similarity: float | None
+    rating: float | None
+    contribution: float
+    title: str | None  # of `because` where that is an item, else of `item`
+
+
+class Prediction(NamedTuple):
+    user: str
+    item: str
+    prediction: float
+    title: str | None
