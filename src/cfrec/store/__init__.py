@@ -1,0 +1,1 @@
+"""The one on-disk format, for saved models and the cache."""

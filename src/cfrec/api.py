@@ -1,0 +1,43 @@
+"""Batches and saving, for Python callers. The command line runs the same jobs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from cfrec.batch import jobs as batch_jobs
+from cfrec.batch.runner import Runner
+from cfrec.files import StrPath, refuse_to_replace, replacing
+from cfrec.filters import Filters, as_ids, make_policy
+from cfrec.recommender import Recommender
+from cfrec.results import Recommendation
+from cfrec.store import archive, model_file
+
+_NO_FILTERS = Filters()
+
+
+def recommend_many(
+    recommender: Recommender,
+    users: Iterable[object] | None = None,
+    n: int = 10,
+    *,
+    filters: Filters = _NO_FILTERS,
+    fallback: str | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+) -> Iterator[Recommendation]:
+    """Stream the lists of `users`, or of all users. `jobs=None` uses every core if that pays."""
+    policy = make_policy(recommender.data, n, filters, fallback)
+    members: Sequence[batch_jobs.Member] = range(len(recommender.ids("user")))
+    if users is not None:
+        members = batch_jobs.members_named(recommender, as_ids(users), policy.fallback)
+    with Runner(jobs, scheduler) as runner:
+        for rows, _ in batch_jobs.recommend(recommender, members, policy, list, runner):
+            yield from map(Recommendation._make, rows)
+
+
+def save(
+    recommender: Recommender, path: StrPath, *, jobs: int | None = 1, scheduler: str | None = None
+) -> None:
+    """Find all neighbours, or train, and write the model file whole or not at all."""
+    refuse_to_replace(path, recommender.data.inputs)
+    with replacing(path) as file, Runner(jobs, scheduler) as runner:
+        batch_jobs.fit(recommender, runner)
+        archive.write(file, model_file.pack(recommender))

@@ -1,0 +1,197 @@
+"""The automatic cache: parsed files, and what models have worked out from them.
+
+An entry is found by the size, inode, and modification and change times of its input files. Those
+cannot tell two writes within one clock tick apart, so an entry made from a file that has only
+just changed also carries a digest of the content. The digest is checked on each use, until it has
+matched once after the file settled.
+
+The cache only ever saves time: whatever goes wrong in here counts as a miss.
+"""
+
+import os
+import re
+import stat
+import sys
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from cfrec import __version__
+from cfrec.data.arrays import Arrays
+from cfrec.data.dataset import Dataset
+from cfrec.errors import CfrecError, UsageError
+from cfrec.files import replacing
+from cfrec.store import archive
+from cfrec.store.archive import Archive
+
+DEFAULT_LIMIT_MB = 2048
+SMALLEST_INPUT = 100_000  # bytes; anything smaller is parsed as quickly as it is looked up
+
+_SETTLING_NS = 2_500_000_000  # the coarsest file systems keep time in steps of 2 s
+_ABANDONED_AFTER = 3600  # seconds, for drafts left by a killed run
+_OWN_FILE = r"\.?[0-9a-f]{16}-[0-9a-f]{16}[-.].*(cache|part)"
+
+
+def folder() -> str:
+    if chosen := os.environ.get("CFREC_CACHE_DIR"):
+        return chosen
+    if sys.platform == "win32":
+        return os.path.join(
+            os.environ.get("LOCALAPPDATA", os.path.expanduser("~")), "cfrec", "Cache"
+        )
+    if sys.platform == "darwin":
+        return os.path.expanduser("~/Library/Caches/cfrec")
+    base = os.environ.get("XDG_CACHE_HOME", "")
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "cfrec")
+
+
+def limit_bytes() -> int:
+    text = os.environ.get("CFREC_CACHE_MB") or str(DEFAULT_LIMIT_MB)
+    if not re.fullmatch(r"[0-9]{1,12}", text):
+        raise UsageError(f"CFREC_CACHE_MB must be a whole number of megabytes, not {text!r}.")
+    return int(text) << 20
+
+
+def entries() -> dict[str, os.stat_result]:
+    """The cache's files, least recently used first. Others in the folder are left alone."""
+    found = {}
+    with suppress(OSError), os.scandir(folder()) as listing:
+        for entry in listing:
+            if re.fullmatch(_OWN_FILE, entry.name):
+                with suppress(OSError):
+                    found[entry.path] = entry.stat()
+    return dict(sorted(found.items(), key=lambda pair: pair[1].st_mtime_ns))
+
+
+def cached(paths: Sequence[str], how: str, parse: Callable[[], Dataset]) -> Dataset:
+    """`parse()`, or its stored result if `paths` and `how` they are read are as they were."""
+    try:
+        inputs = _Inputs(paths, how)
+        found = inputs.lookup() if inputs.worth_caching else None
+    except OSError:
+        return parse()  # which says what is wrong with the file
+    if found:
+        data = Dataset.unpack(*found)
+    else:
+        data = parse()
+        if not (inputs.worth_caching and inputs.unchanged()):
+            return data
+        inputs.store("", Archive(*data.pack()))
+    data.memo = inputs
+    return data
+
+
+class _Inputs:
+    def __init__(self, paths: Sequence[str], how: str) -> None:
+        self._paths = paths
+        now = time.time_ns()
+        statuses = [os.stat(path) for path in paths]
+        self._stamps = list(map(_stamp, statuses))
+        self.worth_caching = (
+            all(stat.S_ISREG(status.st_mode) for status in statuses)
+            and sum(status.st_size for status in statuses) >= SMALLEST_INPUT
+        )
+        changed = max(max(status.st_mtime_ns, status.st_ctime_ns) for status in statuses)
+        # Windows keeps no change time, so there the content is always compared.
+        self._settled = now - changed > _SETTLING_NS and sys.platform != "win32"
+        places = repr(list(map(os.path.realpath, paths)))
+        self._identity = repr([__version__, archive.VERSION, places, self._stamps, how])
+        self._family = _short(places) + "-"
+        self._version = self._family + _short(repr(self._stamps))
+        self._stem = f"{self._version}-{_short(self._identity)}"
+        self._digest = ""
+
+    def lookup(self) -> Archive | None:
+        if self._settled and (found := self._load("")):
+            return found
+        unproven = [path for path in entries() if f"{self._stem}+" in path]
+        if self._settled and not unproven:
+            return None
+        self._digest = self._content_digest()
+        found = self._load("")
+        if self._settled:
+            for path in unproven:
+                with suppress(OSError):
+                    if self._digest in path:
+                        os.replace(path, path.replace(self._digest, ""))
+                    else:
+                        os.unlink(path)
+            self._digest = ""
+        return found
+
+    def unchanged(self) -> bool:
+        try:
+            same = [_stamp(os.stat(path)) for path in self._paths] == self._stamps
+            return same and (not self._digest or self._digest == self._content_digest())
+        except OSError:
+            return False
+
+    def recall(self, key: str) -> Arrays | None:
+        found = self._load(key)
+        return found.arrays if found else None
+
+    def keep(self, key: str, arrays: Arrays) -> None:
+        self.store(key, Archive({}, arrays))
+
+    def store(self, key: str, entry: Archive) -> None:
+        limit = limit_bytes()
+        size = archive.size_of(entry)
+        if size > limit:
+            return
+        with suppress(OSError, CfrecError):
+            os.makedirs(folder(), 0o700, exist_ok=True)
+            self._evict(limit - size)
+            with replacing(self._path(key), 0o600, durable=False) as file:
+                facts = entry.facts | {"identity": self._identity, "key": key}
+                archive.write(file, Archive(facts, entry.arrays))
+
+    def _path(self, key: str) -> str:
+        return os.path.join(folder(), f"{self._stem}{self._digest}.{_short(key)}.cache")
+
+    def _load(self, key: str) -> Archive | None:
+        path = self._path(key)
+        with suppress(OSError, CfrecError):
+            # In a shared folder, another user's file could say anything.
+            if hasattr(os, "getuid") and os.lstat(path).st_uid != os.getuid():
+                return None
+            found = archive.read(path)
+            if (found.facts.get("identity"), found.facts.get("key")) == (self._identity, key):
+                with suppress(OSError):
+                    os.utime(path)
+                return found
+        return None
+
+    def _evict(self, room: int) -> None:
+        """Drop entries of older versions of these files, then the least recently used."""
+        for path, status in reversed(entries().items()):
+            name = os.path.basename(path)
+            if name.endswith(".part"):
+                doomed = time.time() - status.st_mtime > _ABANDONED_AFTER
+            elif name.startswith(self._family) and not name.startswith(self._version):
+                doomed = True
+            else:
+                room -= status.st_size
+                doomed = room < 0
+            if doomed:
+                with suppress(OSError):
+                    os.unlink(path)
+
+    def _content_digest(self) -> str:
+        import hashlib
+
+        digest = hashlib.sha256()
+        for path in self._paths:
+            with open(path, "rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return "+" + digest.hexdigest()[:32]
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _short(text: str) -> str:
+    """For file names only: the entry itself holds the whole text."""
+    encoded = text.encode(errors="backslashreplace")
+    return f"{zlib.crc32(encoded):08x}{zlib.adler32(encoded):08x}"
