@@ -1,0 +1,135 @@
+"""Comparing models: one row for each, over all folds, with the baselines beside them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from cfrec import progress
+from cfrec.batch.runner import Runner
+from cfrec.data.dataset import Dataset
+from cfrec.errors import UsageError, counted
+from cfrec.evaluation.judge import Judge, Outcome
+from cfrec.evaluation.metrics import margin, mean
+from cfrec.evaluation.splits import Fold, choose_folds, make_plan
+from cfrec.settings import NEIGHBOUR_ALGOS, Settings, applies, make_settings
+
+
+class Entry(NamedTuple):
+    label: str
+    settings: Settings
+    with_features: bool = True
+
+
+class Result(NamedTuple):
+    row: dict[str, Any]
+    by_popularity: list[float]
+
+
+def evaluate(
+    data: Dataset,
+    algos: str | Sequence[str] = NEIGHBOUR_ALGOS,
+    ks: int | Sequence[int] = 30,
+    n: int = 10,
+    *,
+    test: Dataset | None = None,
+    split: str | None = None,
+    test_fraction: float | None = None,
+    folds: int | None = None,
+    fallback: str | None = None,
+    jobs: int | None = 1,
+    **settings: Any,
+) -> list[dict[str, Any]]:
+    """The rows of `cfrec evaluate`, as dicts. With `test`, all of `data` is for training."""
+    entries = entries_for(algos, ks, settings)
+    plan = make_plan(split, test_fraction, folds, settings.get("seed", 0), test is not None)
+    parts = choose_folds(data, test, plan)
+    with Runner(jobs) as runner:
+        return [result.row for result in compare(parts, entries, n, runner, fallback)]
+
+
+def settings_for(algos: Sequence[str], values: dict[str, Any]) -> list[Settings]:
+    """Each model gets the values that apply to it. A value that applies to none is an error."""
+    used = {field for field in values if any(applies(field, algo) for algo in algos)}
+    return [
+        make_settings(
+            **{f: v for f, v in values.items() if applies(f, algo) or f not in used}
+            | {"algo": algo}
+        )
+        for algo in algos
+    ]
+
+
+def entries_for(
+    algos: str | Sequence[str], ks: int | Sequence[int], values: dict[str, Any]
+) -> list[Entry]:
+    """Plain popularity first; then the models asked for."""
+    names = algos.split(",") if isinstance(algos, str) else algos
+    chosen = [
+        make_settings(**settings._asdict() | {"k": k})
+        for settings in settings_for(names, values)
+        for k in (
+            ([ks] if isinstance(ks, int) else ks) if settings.algo in NEIGHBOUR_ALGOS else [30]
+        )
+    ]
+    return with_baselines([Entry(settings.algo, settings) for settings in chosen])
+
+
+def with_baselines(entries: list[Entry]) -> list[Entry]:
+    if not entries:
+        raise UsageError("Name at least one model and one k.")
+    popular = Settings("popular", min_rating=entries[0].settings.min_rating)
+    baselines = [Entry("popular", popular)]
+    if any(entry.settings.objective == "rating" for entry in entries):
+        baselines.append(Entry("bias", Settings("fm", objective="rating", factors=0), False))
+    return baselines + [e for e in entries if e.label != "popular" or e.settings.needs_times]
+
+
+def compare(
+    folds: Iterable[Fold], entries: list[Entry], n: int, runner: Runner, fallback: str | None = None
+) -> list[Result]:
+    """The first entry is the one that the others' nDCG is set against."""
+    outcomes: dict[Entry, list[Outcome]] = {entry: [] for entry in entries}
+    for fold in folds:
+        judge = Judge(fold, n, runner, entries[0].settings.min_rating, fallback)
+        with progress.task("Evaluating", len(outcomes), "model") as advance:
+            for entry in sorted(outcomes, key=lambda e: (e.settings.algo, -e.settings.k)):
+                outcomes[entry].append(judge.outcome(entry.settings, entry.with_features))
+                advance(1)
+    baseline = outcomes[entries[0]]
+    results = [_result(entry, outcomes[entry], baseline) for entry in entries]
+    if any("rmse" in result.row for result in results):
+        for result in results:
+            result.row.update({name: result.row.pop(name, None) for name in ("rmse", "mae")})
+    for entry, result in zip(entries, results):
+        options = entry.settings._replace(k=Settings().k).as_options()[2:]
+        result.row["settings"] = (
+            " ".join(options + ["--no-features"] * (not entry.with_features)) or None
+        )
+    if unknown := results[0].row["unknown_users"]:
+        fate = "they got the fallback" if fallback else "their empty lists score 0"
+        progress.note(
+            f"Of {counted(results[0].row['users'], 'test user')}, {unknown:,} had no training "
+            f"rows; {fate}, unless fm had their features."
+        )
+    return results
+
+
+def _result(entry: Entry, outcomes: list[Outcome], baseline: list[Outcome]) -> Result:
+    gains = defaultdict(list)
+    for own, popular in zip(outcomes, baseline):
+        for user, ndcg in own.ndcg_by_user.items():
+            gains[user].append(ndcg - popular.ndcg_by_user[user])
+    # One figure for each user, as a user's folds are not independent of each other.
+    by_user = list(map(mean, gains.values()))
+    gain, half_width = mean(by_user), margin(by_user)
+    row = {
+        "algo": entry.label,
+        "k": entry.settings.k if entry.settings.algo in NEIGHBOUR_ALGOS else None,
+        **{name: mean([o.metrics[name] for o in outcomes]) for name in outcomes[0].metrics},
+        "ndcg_gain": gain,
+        "gain_low": None if half_width is None else gain - half_width,
+        "gain_high": None if half_width is None else gain + half_width,
+        "users": sum(outcome.users for outcome in outcomes),
+        "unknown_users": sum(outcome.unknown_users for outcome in outcomes),
+    }
+    return Result(row, list(map(mean, zip(*(outcome.by_popularity for outcome in outcomes)))))
