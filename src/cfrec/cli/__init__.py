@@ -1,0 +1,89 @@
+"""The `cfrec` command: finds the subcommand, and turns failures into messages and exit codes."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from cfrec import __version__
+from cfrec.cli.terminal import printable
+from cfrec.errors import CfrecError, UsageError
+
+COMMANDS = (
+    "recommend",
+    "similar",
+    "explain",
+    "fit",
+    "predict",
+    "evaluate",
+    "tune",
+    "stats",
+    "download",
+    "cache",
+)
+
+
+class Commands(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"cfrec.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], COMMANDS, 1)
+            ctx.fail(f"No such command {args[0]!r}." + "".join(f" Try '{c}'." for c in close))
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UsageError as error:
+            hint = f"\nTry 'cfrec {ctx.invoked_subcommand} --help' for help."
+            raise click.UsageError(printable(str(error)) + hint) from error
+        except CfrecError as error:
+            raise click.ClickException(printable(str(error))) from error
+        except MemoryError as error:
+            raise click.ClickException("Out of memory. Try a smaller --k or --jobs 1.") from error
+        except BrokenPipeError:
+            ctx.exit(141)  # as the shell reports a program that SIGPIPE ended
+        except KeyboardInterrupt:
+            ctx.exit(130)
+
+
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="cfrec", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Exact recommendations from a file of who rated, bought or played what.
+
+    \b
+    Examples:
+      cfrec recommend --demo --user 0
+      cfrec recommend --data ratings.csv --user 360 --k 30 --n 10
+    """
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so cleanup runs
+    # Threads gain the learned models little, and would make their last digits vary by machine.
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    gc.set_threshold(1_000_000)
+    try:
+        cli(prog_name="cfrec")
+    finally:
+        gc.freeze()  # spares a last collection over everything that was built

@@ -1,0 +1,42 @@
+import os
+import shlex
+
+import click
+
+from cfrec import progress
+from cfrec.cli import options
+from cfrec.cli.options import option, section
+from cfrec.data.editions import EDITIONS, LICENCE, OFFICIAL_FOLDER
+
+
+@options.command(
+    [click.Argument(["name"], metavar="NAME", type=click.Choice(list(EDITIONS)))],
+    section(
+        "Output",
+        option(
+            "-o --output", "PATH", "A file or a folder. Default: ./NAME.zip.", type=click.Path()
+        ),
+        option("--mirror", "URL", "Fetch URL/NAME.zip in place of GroupLens's copy."),
+    ),
+    options.QUIET,
+)
+def download(name: str, output: str | None, mirror: str | None) -> None:
+    """Fetch a MovieLens data set.
+
+    NAME is ml-latest-small, ml-100k, ml-1m, ml-10m, ml-20m, ml-25m or ml-32m. The zip needs no
+    unpacking: --data reads it as it is.
+
+    \b
+    Example:
+      cfrec download ml-latest-small
+    """
+    from cfrec.data.download import fetch
+
+    path = output or f"{name}.zip"
+    if os.path.isdir(path):
+        path = os.path.join(path, f"{name}.zip")
+    fetched = fetch(name, path, mirror or OFFICIAL_FOLDER)
+    checked = "checksum verified" if EDITIONS[name] else "zip verified; it has no fixed checksum"
+    progress.note(f"{'Saved' if fetched else 'Already here:'} {path} ({checked}).")
+    progress.note(LICENCE)
+    progress.note(f"Next: cfrec recommend --data {shlex.quote(path)} --user 1")

@@ -1,0 +1,61 @@
+from collections.abc import Iterator
+from typing import Any
+
+from cfrec import progress
+from cfrec.cli import options
+from cfrec.cli.request import Request
+from cfrec.cli.terminal import printable
+from cfrec.data.stats import Histogram, describe, histograms
+
+
+@options.command(options.DATA, options.READING, options.OUTPUT)
+def stats(**params: Any) -> None:
+    """Show how a file is read, and what is in it.
+
+    \b
+    Examples:
+      cfrec stats --demo
+      cfrec stats --demo --format json
+    """
+    request = Request(params)
+    data = request.dataset(times="if readable")
+    facts = describe(data)
+    with request.destination.open(list(facts), request.inputs) as writer:
+        if request.destination.chosen_format() == "table":
+            block = (
+                "\N{FULL BLOCK}".encode(writer.encoding, "ignore").decode(writer.encoding) or "#"
+            )
+            lines = list(_summary(facts))
+            for title, histogram in histograms(data).items():
+                lines += ["", title, *_bars(histogram, block, writer.width or 80)]
+            writer.write_text("".join(printable(line) + "\n" for line in lines))
+        else:
+            writer.write(writer.render([tuple(facts.values())]))
+    if problem := data.reading.get("time_problem") or data.interactions.rating_problem:
+        progress.note(f"The times are not usable as they are. {problem}")
+
+
+def _summary(facts: dict[str, Any]) -> Iterator[str]:
+    roles = (role for role in ("user", "item", "rating", "time") if facts[f"{role}_col"])
+    lines = {
+        "read as": f"{facts['layout']}, separated by {facts['separator']}, "
+        f"{'with' if facts['header'] == 'yes' else 'without'} a header",
+        "columns": ", ".join(f"{role} = {facts[f'{role}_col']}" for role in roles),
+        "users": f"{facts['users']:,}",
+        "items": f"{facts['items']:,}",
+        "interactions": f"{facts['interactions']:,}",
+        "repeats merged": f"{facts['repeats_merged']:,}",
+        "lines skipped": facts["skipped_lines"] and f"{facts['skipped_lines']:,}",
+        "density": f"{100 * facts['density']:.3g}%",
+        "times": facts["first_time"] and f"{facts['first_time']} to {facts['last_time']}",
+    }
+    return (f"{label:<16}{text}" for label, text in lines.items() if text)
+
+
+def _bars(histogram: Histogram, block: str, width: int) -> Iterator[str]:
+    most = max(count for _, count in histogram)
+    label_width, count_width = max(len(label) for label, _ in histogram), len(f"{most:,}")
+    room = max(5, min(40, width - label_width - count_width - 7))
+    for label, count in histogram:
+        bar = block * -(-count * room // most)
+        yield f"  {label:>{label_width}}  {count:>{count_width},}  {bar}".rstrip()

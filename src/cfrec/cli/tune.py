@@ -1,0 +1,105 @@
+import shlex
+import time
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from cfrec import progress
+from cfrec.cli import options
+from cfrec.cli.fit import model_path, save_model
+from cfrec.cli.options import COUNT, option, section
+from cfrec.cli.output import Destination
+from cfrec.cli.request import Request
+from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds
+from cfrec.errors import UsageError, counted
+from cfrec.evaluation.splits import Plan, folds_of
+from cfrec.recommender import Recommender
+from cfrec.settings import LEARNED_ALGOS, NEIGHBOUR_ALGOS, Settings, option_name
+
+SEARCH = section(
+    "The search (a model option that you give stays fixed)",
+    option(
+        "--algo", "A,B", "Default: usercf,itemcf, and fm,ease if installed.", type=SEVERAL_ALGOS
+    ),
+    option(
+        "--trials",
+        "N",
+        "Try at most N settings. Given alone, it makes runs repeatable.",
+        type=COUNT,
+    ),
+    option(
+        "--budget",
+        "SECONDS",
+        "Start no trial after this long. Default: 120, unless --trials is given.",
+        type=click.FloatRange(min=0, min_open=True),
+    ),
+)
+
+
+@options.command(
+    SEARCH,
+    options.without(SPLIT, "folds"),
+    options.without(options.DATA, "model"),
+    options.without(options.SETTINGS, "algo"),
+    options.READING,
+    options.without(options.WORKERS, "scheduler", "shard"),
+    options.SAVE_AS,
+    options.without(options.OUTPUT, "output"),
+)
+def tune(algo: list[str] | None, n: int, **params: Any) -> None:
+    """Find the best model and settings, and save that model.
+
+    The search runs on a validation split of the training rows. The winner is then shown beside
+    the default and popularity on the test split, and fitted again on all the data.
+
+    \b
+    Examples:
+      cfrec tune --demo --trials 10 -o best.cfrec
+      cfrec tune --data ratings.csv --algo usercf,itemcf --budget 30 -o best.cfrec
+    """
+    from cfrec.evaluation.judge import Judge
+    from cfrec.evaluation.scoring import Entry, compare, settings_for, with_baselines
+    from cfrec.evaluation.tuning import Search, make_budget
+
+    started = time.perf_counter()
+    request = Request(params)
+    if params["split"] == "kfold" or params["output"] == "-":
+        raise UsageError("tune takes one split (random, last or time), and a file name for -o.")
+    algos = algo or [*NEIGHBOUR_ALGOS, *(LEARNED_ALGOS if find_spec("numpy") else ())]
+    if params["objective"] == "rating":
+        if algo not in (None, ["fm"]):
+            raise UsageError("--objective rating is tuned by RMSE, which only --algo fm has.")
+        algos = ["fm"]
+    defaults, seed = settings_for(algos, request.settings), params["seed"] or 0
+    data, folds = load_folds(request, defaults)
+    model_path(request)
+    (fold,) = folds
+    (validation,) = folds_of(fold.train, Plan(params["split"] or "random", seed=seed + 1))
+    with request.runner() as runner:
+        judge = Judge(validation, n, runner, params["min_rating"])
+        search = Search(judge, defaults, set(request.settings), seed)
+        winner = search.run(make_budget(params["trials"], params["budget"]))
+        entries = with_baselines([Entry("default", defaults[0]), Entry("winner", winner)])
+        rows = [result.row for result in compare([fold], entries, n, runner)]
+    progress.note(f"After {counted(len(search.trials), 'trial')}, on the test split:")
+    table = [
+        (entry.label, *(row | {"algo": entry.settings.algo}).values())
+        for entry, row in zip(entries, rows)
+    ]
+    Destination(params["format"], None, bool(params["no_header"])).write(["model", *rows[0]], table)
+    if winner.algo != "fm":
+        data = data.without_features()
+    save_model(Recommender(data, **winner._asdict()), request, started)
+    progress.note(f"The same model comes from: {_fit_command(request, winner)}")
+
+
+def _fit_command(request: Request, winner: Settings) -> str:
+    words = ["--demo"] if "demo" in request.given else ["--data", request.data_path()]
+    for name, value in request.reading.items():
+        if name == "skip_bad_lines":
+            words.append(option_name(name))
+        elif winner.algo == "fm" or not name.endswith("_features"):
+            words += [option_name(name), {True: "yes", False: "no"}.get(value, value)]
+    words += ["--no-features"] * (winner.algo == "fm" and "no_features" in request.given)
+    return shlex.join(["cfrec", "fit", *words, *winner.as_options(), "-o", request.given["output"]])
