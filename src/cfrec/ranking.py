@@ -1,6 +1,6 @@
 """The one order of results: score descending at 12 significant digits, then id."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from heapq import nlargest
 from math import inf
 from operator import sub
@@ -29,13 +29,18 @@ def lowest_tie(score: float) -> float:
     return score - abs(score) * TIE_MARGIN
 
 
+def nth_largest(values: Collection[float], n: int) -> float:
+    """Minus infinity if there are fewer than n."""
+    if len(values) < n:
+        return -inf
+    return nlargest(n, values)[-1] if len(values) > 12 * n else sorted(values)[-n]
+
+
 def best(scores: Mapping[int, float], n: int) -> Ranked:
     """The best n indexes and their scores. Indexes follow id order, so they break ties."""
     score_of = scores.__getitem__
     if len(scores) > 2 * n + 30:
-        long = len(scores) > 30 * n
-        nth = nlargest(n, scores.values())[-1] if long else sorted(scores.values())[-n]
-        floor = lowest_tie(nth)
+        floor = lowest_tie(nth_largest(scores.values(), n))
         indexes = [index for index, score in scores.items() if score >= floor]
     else:
         indexes = list(scores)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 from cfrec.data.arrays import Arrays, Ids
@@ -166,9 +167,11 @@ class Recommender:
         """Plain tuples with the fields of `Recommendation`."""
         items, scores, own = answer
         sources = [self.settings.algo] * own + ["popular"] * (len(items) - own)
-        names, titles = map(self.item_name, items), map(self.title, items)
-        users, ranks = [subject.name] * len(items), range(1, len(items) + 1)
-        return list(zip(users, ranks, names, scores, sources, titles))
+        names, titles = map(self.item_name, items), self.titles(items)
+        return list(zip(repeat(subject.name), count(1), names, scores, sources, titles))
+
+    def titles(self, items: Iterable[int]) -> Iterable[str | None]:
+        return map(self.title, items) if "title" in self.data.catalog else repeat(None)
 
     def missing_rows(self, users: Sequence[int], liked: Sequence[int] = ()) -> list[int]:
         """The neighbour rows to find before these users, or this visitor, are scored."""

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import cfrec
-from cfrec.models import shortlist
+from cfrec.models import packed, shortlist
 from helpers import RATINGS, assert_same_list, random_rows
 from oracle import Oracle
 
@@ -70,28 +70,48 @@ def test_each_option_equals_the_oracle_and_explanations_add_up(algo, options):
 
 
 @pytest.mark.parametrize("ratings", RATINGS)
-@pytest.mark.parametrize("seed", range(4))
-def test_the_usercf_shortlist_is_exact(ratings, seed, monkeypatch):
-    monkeypatch.setattr(shortlist, "_OWN_SLOTS", [8, 40, 40, 500][seed])
-    monkeypatch.setattr(shortlist, "_SHARED_SLOTS", 16)
-    monkeypatch.setattr(shortlist, "_PAIRS_PER_RESCORE", 0.001)  # never give up
-    monkeypatch.setattr("cfrec.models.usercf._FEW_USERS", 0)
-    monkeypatch.setattr("cfrec.models.usercf.sum_rows", lambda rows, size, *_: _nothing(rows))
-    rng = Random(seed)
-    rows = random_rows(seed, 25, 120, 900, ratings)
-    items = sorted({item for _, item, _ in rows})
-    k = rng.choice([3, 10, 99])
-    oracle, model = Oracle(rows, k=k), cfrec.Recommender(cfrec.from_rows(rows), k=k)
-    for user in list(oracle.seen):
-        n, include_seen = rng.choice([1, 5, 10, 100]), rng.random() < 0.3
-        only = set(rng.sample(items, rng.choice([3, 60, len(items)])))
-        hidden = set(rng.sample(items, 10))
-        filters = cfrec.Filters((), only, [(user, item) for item in hidden], (), include_seen)
-        expected = oracle.recommend(user, n, None, (only - hidden).__contains__, include_seen)
-        assert_same_list(listed(model.recommend(user, n, filters=filters)), expected)
+@pytest.mark.parametrize("algo", COUNTING[:2])
+def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
+    algo, ratings, monkeypatch
+):
+    monkeypatch.setattr(packed, "_SHORTLIST_FROM", 1)
+    monkeypatch.setattr(shortlist, "_SHARED_LANES", 8)
+    monkeypatch.setattr(shortlist, "_LEAST_OWN_SHARE", 0)
+    shortlisted, scores = [], shortlist.Shortlister.scores
+
+    def at_any_cost(self, rows, exact, affordable, query, n):
+        shortlisted.append(scores(self, rows, exact, 10**9, query, n))
+        return shortlisted[-1]
+
+    monkeypatch.setattr(shortlist.Shortlister, "scores", at_any_cost)
+    for seed, (share, k) in enumerate([(0.3, 3), (0.85, 10), (0.85, 99), (1, 30)]):
+        monkeypatch.setattr(shortlist, "_OWN_SHARE", share)
+        rng, rows = Random(seed), random_rows(seed, 45, 90, 1000, ratings)
+        items = sorted({item for _, item, _ in rows})
+        options = [{}, {"exponent": 3}, {"log_scale": True}, {"damping": "linear"}][seed]
+        oracle = Oracle(rows, algo, k, **options)
+        plain, bulk = (cfrec.Recommender(cfrec.from_rows(rows), algo, k=k, **options) for _ in "12")
+        plain.model.in_bulk = lambda *_: False
+        bulk.recommend("0")
+        bulk.model.in_bulk(10**6)
+        for user in list(oracle.seen)[::2]:
+            n, include_seen = rng.choice([1, 5, 10, 40]), rng.random() < 0.3
+            only = set(rng.sample(items, rng.choice([3, 60, len(items)])))
+            hidden = set(rng.sample(items, 10))
+            filters = cfrec.Filters((), only, [(user, item) for item in hidden], (), include_seen)
+            found = bulk.recommend(user, n, filters=filters)
+            assert found == plain.recommend(user, n, filters=filters)
+            allowed = (only - hidden).__contains__
+            assert_same_list(listed(found), oracle.recommend(user, n, None, allowed, include_seen))
+    plain_only = ratings == "signed" or (algo, ratings) == ("usercf", "fractions")
+    assert plain_only or sum(map(bool, shortlisted)) > 10
 
 
-def _nothing(rows):
-    """Stands in for the plain sum, which may be reached only where there is nothing to add."""
-    assert all(value <= 0 for _, row in rows for _, value in row)
-    return {}
+@pytest.mark.parametrize("algo", COUNTING[:2])
+def test_lanes_do_not_overflow_on_long_sums_of_top_values(algo):
+    rows = [(user, item, 5) for user in range(300) for item in range(300) if (user + item) % 97]
+    plain, bulk = (cfrec.Recommender(cfrec.from_rows(rows), algo, k=299) for _ in "12")
+    plain.model.in_bulk = lambda *_: False
+    assert list(cfrec.recommend_many(bulk, n=2))[:20] == list(
+        cfrec.recommend_many(plain, range(10), 2)
+    )

@@ -151,7 +151,7 @@ def _similar_chunk(
     for member in members:
         neighbours, similarities = recommender.model.similar(kind, member, n)
         count = len(neighbours)
-        titles = map(recommender.title, neighbours) if kind == "item" else [None] * count
+        titles = recommender.titles(neighbours) if kind == "item" else [None] * count
         names = map(name, neighbours)
         rows += zip([name(member)] * count, range(1, count + 1), names, similarities, titles)
     return render(rows)

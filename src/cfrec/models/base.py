@@ -13,6 +13,8 @@ from cfrec.neighbours.axis import Axis
 from cfrec.neighbours.table import Row
 from cfrec.settings import MEASURE_FIELDS, Settings
 
+_BULK_FROM, _BULK_SHARE = 50, 0.02
+
 
 class Query(NamedTuple):
     user: int | None  # None for a visitor
@@ -45,6 +47,7 @@ class Model(ABC):
         self.settings = settings
         self._state = state
         self._axes: dict[str, Axis] = {}
+        self._queries = 0
 
     @abstractmethod
     def scores(self, query: Query, n: int) -> Mapping[int, float]:
@@ -88,6 +91,15 @@ class Model(ABC):
     @cached_property
     def weights(self) -> Weights:
         return Weights(self.interactions, self.settings)
+
+    def in_bulk(self, queries: int = 1) -> bool:
+        """Count queries; true once there are enough to repay packing the rows.
+
+        Negative ratings rule packing out, as their sums need `fsum`.
+        """
+        self._queries += queries
+        enough = _BULK_SHARE * len(self.interactions.users) + _BULK_FROM
+        return self._queries > enough and not self.weights.signed
 
     def history(self, query: Query) -> Sequence[float]:
         """r(u, i) for each of the query's items."""

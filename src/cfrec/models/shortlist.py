@@ -1,137 +1,151 @@
-"""UserCF's scores without adding up every rating of every neighbour.
+"""The best n of a weighted sum of rows, without adding the rows up one value at a time.
 
-Sums on bit planes give an upper bound on every item's score. The n items with the highest bounds
-are scored exactly, and then whichever others have a bound that reaches the n-th of those scores.
-No other item can make the list. Every rounding on the way is upward.
+A row's values, rounded up to small whole numbers, are packed side by side into *lanes* of one big
+integer. Adding those integers gives an upper bound on every item's score at once. The items with
+the n highest bounds are scored exactly, and then any others whose bound reaches the n-th of those
+scores. No other item can make the list.
 """
 
-import sys
-from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
-from itertools import compress, repeat
-from math import fsum
-from operator import add, getitem, mul, or_
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate, compress
+from math import ceil
 
-from cfrec import bitsets
 from cfrec.data.arrays import gather
-from cfrec.data.interactions import Interactions
 from cfrec.models.base import Query
-from cfrec.models.weights import Weights
 from cfrec.ranking import lowest_tie
 
-_OWN_SLOTS = 1536  # the most popular items have a bit each
-_SHARED_SLOTS = 512  # the others share these, as they seldom make a list
-_CLASSES = 3  # a user's ratings are rounded up to this many values
-_UNITS = 31  # in the largest term of a sum
-_PAIRS_PER_RESCORE = 4  # adding this many ratings costs as much as looking one up
+_OWN_SHARE = 0.95  # the most popular items, up to this share of the data, have a lane each
+_MOST_OWN_LANES = 4096
+_LEAST_OWN_SHARE = 0.6  # on flatter data the bounds are too loose to pay
+_SHARED_LANES = 320  # for all other items: a lane holds the largest of its items' values
+_LEVELS = 30  # weights are rounded up to thirtieths of the largest, which is exact for stars
+
+_BELOW = [bytes(range(value)) for value in range(257)]
+_AT_LEAST = [bytes(value) + b"\1" * (256 - value) for value in range(257)]
 
 
-class Profile(NamedTuple):
-    classes: list[tuple[float, int]]  # a value, and the slots of the ratings rounded up to it
-    items: str  # a character an item, because str.find is the quickest search there is
-    ratings: Sequence[float]  # then a 0, for find's -1
+class Lanes:
+    """Which item goes in which lane."""
+
+    def __init__(self, degrees: Sequence[int]) -> None:
+        order = sorted(range(len(degrees)), key=degrees.__getitem__, reverse=True)
+        covered, total = list(accumulate(gather(degrees, order[:_MOST_OWN_LANES]))), sum(degrees)
+        self.worthwhile = covered[-1] >= _LEAST_OWN_SHARE * total
+        self.own = min(len(covered), sum(count < _OWN_SHARE * total for count in covered) + 1)
+        shared = _SHARED_LANES + self.own % 2  # lanes are handled in pairs
+        self.items = [[item] for item in order[: self.own]]
+        self.items += [order[self.own + lane :: shared] for lane in range(shared)]
+        self.of_item = [0] * len(order)
+        # A shared lane stays open when one of its items is blocked: that goes to a spare place.
+        self.to_block = [len(self.items)] * len(order)
+        for lane, items in enumerate(self.items):
+            for item in items:
+                self.of_item[item] = lane
+        for lane, item in enumerate(order[: self.own]):
+            self.to_block[item] = lane
 
 
 class Shortlister:
-    def __init__(self, interactions: Interactions, weights: Weights) -> None:
-        self._by_user, self._weights = interactions.by_user, weights
-        degrees = interactions.by_item.lengths
-        self._usable = len(degrees) <= sys.maxunicode
-        order = sorted(range(len(degrees)), key=degrees.__getitem__, reverse=True)
-        tail = order[_OWN_SLOTS:]
-        self._items_in = [[item] for item in order[:_OWN_SLOTS]]
-        self._items_in += [tail[at::_SHARED_SLOTS] for at in range(min(_SHARED_SLOTS, len(tail)))]
-        self._bit = [0] * len(order)
-        for slot, items in enumerate(self._items_in):
-            bit = 1 << slot
-            for item in items:
-                self._bit[item] = bit
-        self._own_bits = (1 << _OWN_SLOTS) - 1
-        self._profiles: dict[int, Profile] = {}
-        self._permitted: tuple[bytes | None, int] = (None, (1 << len(self._items_in)) - 1)
-        self._all_slots = self._permitted[1]
-        # The same arithmetic as sum_rows, so that the last digit agrees.
-        self._total: Callable[[Iterable[float]], float] = (
-            fsum if weights.signed else lambda terms: reduce(add, terms)
-        )
+    """For rows packed in lanes of `size` bytes, with values of at most `largest` * `unit`."""
+
+    def __init__(self, lanes: Lanes, size: int, largest: int, unit: float) -> None:
+        self._lanes, self._size, self._largest, self._unit = lanes, size, largest, unit
+        self._bits = bits = 8 * size
+        self._rows_at_once = (2**bits - 1) // largest
+        # Totals are kept in lanes twice as wide: one integer for the even lanes, one for the odd.
+        ones = int.from_bytes((b"\1" + bytes(2 * size - 1)) * (len(lanes.items) // 2), "little")
+        self._even_lanes, self._low_bytes = ones * (2**bits - 1), ones * 255
+        self._bits_from = [ones * (4**bits - 2**bit) for bit in range(8, 2 * bits)]
+        self._permitted: tuple[bytes | None, int] = (None, 0)
 
     def scores(
-        self, peers: Sequence[int], similarities: Sequence[float], query: Query, n: int
+        self,
+        rows: Mapping[float, list[int]],
+        exact: Callable[[int], float],
+        affordable: int,
+        query: Query,
+        n: int,
     ) -> dict[int, float] | None:
-        """None where the plain sum is the quicker way."""
-        size = sum(gather(self._by_user.lengths, peers))
-        affordable = size // (_PAIRS_PER_RESCORE * len(peers)) if peers else 0
-        if affordable < 2 * n or not self._usable:
+        """`rows` are packed rows by weight. None if over `affordable` exact scores are needed."""
+        bounded = self._bounds(rows, query)
+        if bounded is None:
             return None
-        profiles = [self._profiles.get(peer) or self._profile(peer) for peer in peers]
-        terms = [
-            (similarity * value, slots)
-            for similarity, profile in zip(similarities, profiles)
-            for value, slots in profile.classes
-        ]
-        unit = max(terms, default=(0, 0))[0] / (_UNITS - 0.01)
-        if unit < 1e-200:
-            return None
-        bounds = bitsets.weighted_tally([(int(term / unit) + 1, slots) for term, slots in terms])
-        blocked_bits = reduce(or_, gather(self._bit, query.blocked), 0) & self._own_bits
-        open_slots = reduce(or_, bounds) & self._permitted_slots(query.permitted) & ~blocked_bits
-
-        _, histories, ratings = zip(*profiles)
+        bounds, step = bounded  # the score in a lane is less than (bound + 1) * step
         found: dict[int, float] = {}
-        slots = bitsets.largest(bounds, open_slots, n + 2)
-        while slots:
-            items = self._allowed(slots, query)
-            affordable -= len(items)
-            if affordable < -n:
+        done, reach = 256, _nth_largest(bounds, n)
+        while reach < done:
+            if reach == 0:
                 return None
-            for item in items:
-                places = map(str.find, histories, repeat(chr(item)))
-                score = self._total(map(mul, similarities, map(getitem, ratings, places)))
-                if score > 0:
-                    found[item] = score
-            open_slots ^= slots
-            if len(found) < n:
-                slots = bitsets.largest(bounds, open_slots, n)
-            else:
-                beaten = int(lowest_tie(sorted(found.values())[-n]) / unit)
-                limit = [open_slots * (beaten >> bit & 1) for bit in range(beaten.bit_length())]
-                slots = open_slots & bitsets.exceeding(bounds, limit)
-        return found
+            items = self._items_reaching(bounds, reach, query)
+            affordable -= len(items)
+            if affordable < 0:
+                return None
+            found.update(zip(items, map(exact, items)))
+            nth = sorted(found.values())[-n] if len(found) >= n else 0
+            done, reach = reach, int(lowest_tie(nth) / step) if nth > 0 else _nth_largest(bounds, n)
+        return found if min(found.values()) > 0 else {i: s for i, s in found.items() if s > 0}
 
-    def _allowed(self, slots: int, query: Query) -> list[int]:
-        items = [item for slot in bitsets.positions(slots) for item in self._items_in[slot]]
-        if slots > self._own_bits:  # a shared slot is open if any of its items is
+    def _bounds(
+        self, rows: Mapping[float, list[int]], query: Query
+    ) -> tuple[bytearray, float] | None:
+        heaviest, bits = max(rows), self._bits
+        levels = min(_LEVELS, (4**bits - 1) // (self._largest * sum(map(len, rows.values()))))
+        if levels < 4 or heaviest * self._unit < 1e-200:
+            return None
+        by_level = defaultdict(list)
+        for weight, packed in rows.items():
+            if weight > 0:
+                by_level[ceil(weight / heaviest * levels) or 1] += packed
+        both = even = 0
+        for level, packed in by_level.items():
+            packed.sort(key=int.bit_length)  # so that the running sum stays short
+            for start in range(0, len(packed), self._rows_at_once):
+                part = sum(packed[start : start + self._rows_at_once])
+                both += part * level
+                even += (part & self._even_lanes) * level
+        odd = (both - even) >> bits
+        # Keep the eight highest bits that any lane uses.
+        used, shift = even | odd, 0
+        while shift < len(self._bits_from) and used & self._bits_from[shift]:
+            shift += 1
+        top = even >> shift & self._low_bytes | (odd >> shift & self._low_bytes) << bits
+        if query.permitted:
+            top &= self._permitted_lanes(query.permitted)
+        length = (len(self._lanes.items) + 1) * self._size
+        bounds = bytearray(top.to_bytes(length, "little")[:: self._size])
+        for lane in gather(self._lanes.to_block, query.blocked):
+            bounds[lane] = 0
+        return bounds, heaviest / levels * self._unit * 2**shift
+
+    def _items_reaching(self, bounds: bytearray, reach: int, query: Query) -> list[int]:
+        """The allowed items of the lanes with such a bound. Those lanes are then closed."""
+        find, in_lane = bounds.translate(_AT_LEAST[reach]).find, self._lanes.items
+        items: list[int] = []
+        lane, last = find(1), 0
+        while lane >= 0:
+            items += in_lane[lane]
+            bounds[lane] = 0
+            lane, last = find(1, lane + 1), lane
+        if last >= self._lanes.own:
             items = list(set(items).difference(query.blocked))
             if query.permitted:
                 items = list(compress(items, gather(query.permitted, items)))
         return items
 
-    def _permitted_slots(self, permitted: bytes | None) -> int:
-        if permitted is None:
-            return self._all_slots
+    def _permitted_lanes(self, permitted: bytes) -> int:
         known = self._permitted
         if known[0] != permitted:
-            known = self._permitted = permitted, reduce(or_, compress(self._bit, permitted), 0)
+            mask = bytearray(len(self._lanes.items) * self._size)
+            for lane in compress(self._lanes.of_item, permitted):
+                mask[lane * self._size] = 255
+            known = self._permitted = permitted, int.from_bytes(mask, "little")
         return known[1]
 
-    def _profile(self, user: int) -> Profile:
-        items, ratings = self._by_user[user], self._weights[user]
-        slots_rated: defaultdict[float, int] = defaultdict(int)
-        for rating, bit in zip(ratings, gather(self._bit, items)):
-            slots_rated[rating] |= bit
-        classes: list[tuple[float, int]] = []
-        for rating in sorted(slots_rated, reverse=True):
-            if rating <= 0:
-                break
-            if not classes or (rating < 0.85 * classes[-1][0] and len(classes) < _CLASSES):
-                classes.append((rating, slots_rated[rating]))
-            else:
-                classes[-1] = classes[-1][0], classes[-1][1] | slots_rated[rating]
-        padded = array(getattr(ratings, "typecode", "d"), ratings)
-        padded.append(0)
-        text = bytes(items).decode(f"utf-32-{sys.byteorder[0]}e", "surrogatepass")
-        profile = self._profiles[user] = Profile(classes, text, padded)
-        return profile
+
+def _nth_largest(bounds: bytearray, n: int) -> int:
+    for least in (96, 64, 40, 24, 12, 1):
+        high = bounds.translate(None, _BELOW[least])
+        if len(high) >= n:
+            return sorted(high)[-n]
+    return 0

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from heapq import nlargest
 from itertools import compress
-from math import fsum
+from math import fsum, ulp
 
 from cfrec.data.arrays import gather
 from cfrec.models.base import Query
-from cfrec.ranking import lowest_tie
+from cfrec.ranking import lowest_tie, nth_largest
 
+_LEAST_POSITIVE = ulp(0)
 WeightedRows = Iterable[tuple[float, Iterable[tuple[int, float]]]]
 
 
@@ -22,19 +22,25 @@ def sum_rows(
     Returns positive scores of items that the query allows; the best n are among them. The rows
     must come in a fixed order, as the last digit of a float sum depends on it.
     """
-    if signed:
-        scores = _exact_sums(rows)
-    elif size * 3 < width:
-        scores = _sparse_sums(rows)
+    if size * 3 > width and not signed:
+        scores = [0.0] * width
+        for weight, row in rows:
+            for item, value in row:
+                scores[item] += weight * value
+        for item in query.blocked:
+            scores[item] = 0.0
+        items = list(compress(_all_items(width), scores))
+        values = gather(scores, items)
     else:
-        return _dense_sums(rows, width, query, n)
-    for item in scores.keys() & query.blocked:
-        del scores[item]
-    if permitted := query.permitted:
-        return {item: score for item, score in scores.items() if permitted[item] and score > 0}
-    if min(scores.values(), default=1) > 0:
-        return scores
-    return {item: score for item, score in scores.items() if score > 0}
+        touched = _exact_sums(rows) if signed else _sparse_sums(rows)
+        for item in query.blocked:
+            touched.pop(item, None)
+        items, values = list(touched), list(touched.values())
+    if query.permitted:
+        flags = gather(query.permitted, items)
+        items, values = list(compress(items, flags)), list(compress(values, flags))
+    floor = max(lowest_tie(nth_largest(values, n)), _LEAST_POSITIVE)
+    return {item: value for item, value in zip(items, values) if value >= floor}
 
 
 def _exact_sums(rows: WeightedRows) -> dict[int, float]:
@@ -57,22 +63,7 @@ def _sparse_sums(rows: WeightedRows) -> dict[int, float]:
     return scores
 
 
-def _dense_sums(rows: WeightedRows, width: int, query: Query, n: int) -> dict[int, float]:
-    scores = [0.0] * width
-    for weight, row in rows:
-        for item, value in row:
-            scores[item] += weight * value
-    for item in query.blocked:
-        scores[item] = 0.0
-    items = list(compress(all_items(width), scores))
-    if query.permitted:
-        items = list(compress(items, gather(query.permitted, items)))
-    values = gather(scores, items)
-    floor = lowest_tie(nlargest(n, values)[-1]) if len(values) > n else 0
-    return {item: value for item, value in zip(items, values) if value >= floor}
-
-
 @lru_cache(2)
-def all_items(width: int) -> Sequence[int]:
+def _all_items(width: int) -> Sequence[int]:
     """`range(width)` with its integers made once."""
     return list(range(width))

@@ -6,6 +6,7 @@ Take the k users v most similar to u. Then
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cfrec.models.base import Model, Query, Term
@@ -13,23 +14,18 @@ from cfrec.models.sums import sum_rows
 from cfrec.neighbours.table import Row
 
 if TYPE_CHECKING:
-    from cfrec.models.shortlist import Shortlister
+    from cfrec.models.packed import PackedRatings
 
 _FEW_USERS = 200
 
 
 class UserCF(Model):
     kind = explains_by = "user"
-    _shortlister: "Shortlister | None" = None
-    _served = 0
 
     def scores(self, query: Query, n: int) -> dict[int, float]:
         peers, similarities = self._peers(query)
-        self._served += 1
-        if self._served > _FEW_USERS:
-            self._start_shortlisting()
-        if self._shortlister:
-            shortlisted = self._shortlister.scores(peers, similarities, query, n)
+        if self.in_bulk() and self._packed:
+            shortlisted = self._packed.scores(peers, similarities, query, n)
             if shortlisted is not None:
                 return shortlisted
         histories = [self.interactions.by_user[peer] for peer in peers]
@@ -51,10 +47,10 @@ class UserCF(Model):
 
     def expect(self, users: Sequence[int]) -> None:
         super().expect(users)
-        if len(users) > _FEW_USERS:
-            self._start_shortlisting()
-            if missing := self.axis("user").table.missing(users):
-                self.axis("user").search.expect(missing)
+        if self.in_bulk(len(users)):
+            self._packed  # noqa: B018
+        if len(users) > _FEW_USERS and (missing := self.axis("user").table.missing(users)):
+            self.axis("user").search.expect(missing)
 
     def _peers(self, query: Query) -> Row:
         if query.user is not None:
@@ -62,8 +58,8 @@ class UserCF(Model):
         peers, similarities = self.axis("user").search.nearest(query.items, self.settings.k)
         return peers, self.sharpened(similarities)
 
-    def _start_shortlisting(self) -> None:
-        if self._shortlister is None:
-            from cfrec.models.shortlist import Shortlister
+    @cached_property
+    def _packed(self) -> "PackedRatings | None":
+        from cfrec.models.packed import PackedRatings
 
-            self._shortlister = Shortlister(self.interactions, self.weights)
+        return PackedRatings.if_worthwhile(self.interactions, self.weights)

@@ -12,6 +12,7 @@ class Weights:
     """The rating; 1 with --binary; ln(1 + rating) with --log-scale. It halves every half-life."""
 
     def __init__(self, interactions: Interactions, settings: Settings) -> None:
+        self._users = len(interactions.users)
         self._span = interactions.by_user.span
         self._ratings = None if settings.binary else interactions.trusted_ratings()
         self._log_scale = settings.log_scale
@@ -20,6 +21,15 @@ class Weights:
         self._newest = interactions.newest or 0
         self._changed: dict[int, Sequence[float]] = {}
         self.signed = self._ratings is not None and interactions.has_negatives
+
+    def distinct(self, most: int) -> list[float] | None:
+        """The different weights, ascending; None if there are over `most`."""
+        found: set[float] = set()
+        for user in range(self._users):
+            found.update(self[user])
+            if len(found) > most:
+                return None
+        return sorted(found)
 
     def __getitem__(self, user: int) -> Sequence[float]:
         """The weights of a user's items, in the order of `by_user`."""

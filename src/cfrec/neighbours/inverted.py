@@ -1,9 +1,11 @@
 """Counting overlaps through the inverted index, for sparse data."""
 
 from array import array
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
+from math import inf
 
 from cfrec.data.arrays import gather
 from cfrec.neighbours.graph import Graph
@@ -47,9 +49,13 @@ class InvertedCounter:
         for link in links:
             if link not in fronts:
                 fronts[link] = self._front(link, wanted)
-        keys = sorted(set(chain.from_iterable(gather(fronts, links))))
+        rows = gather(fronts, links)
+        if self._graph.weights:
+            return [key % width for key in set(chain.from_iterable(rows))]
         # Undamped, all links weigh the same, so it also loses to smaller holders of other links.
-        return [key % width for key in (keys if self._graph.weights else keys[:wanted])]
+        last = min([row[-1] for row in rows if len(row) == wanted], default=inf)
+        keys = sorted(set().union(*[row[: bisect_right(row, last)] for row in rows]))
+        return [key % width for key in keys[:wanted]]
 
     def _front(self, link: int, wanted: int) -> Sequence[int]:
         """A link's first holders by degree and then id, each as one number in that order."""
