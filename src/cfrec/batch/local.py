@@ -74,14 +74,18 @@ def _result(executor: ProcessPoolExecutor, future: "Future[Any]") -> Any:
             raise BrokenExecutor
 
 
-def _stop(executor: ProcessPoolExecutor) -> None:
+def _stop(executor: Any) -> None:
     """Leave no worker behind, busy or not. The executor has no public way before Python 3.14."""
     with _signals_held():
+        manager = executor._executor_manager_thread
         processes = list(executor._processes.values())
         for process in processes:
             process.kill()
-        executor._result_queue._writer.close()  # type: ignore[attr-defined]
-        executor._call_queue._reader.close()  # type: ignore[attr-defined]
+        if manager:
+            manager.join(1)
+            if manager.is_alive():  # it is waiting on half a message, and only our end is open
+                executor._result_queue._writer.close()
+                executor._call_queue._reader.close()
         executor.shutdown()
         for process in processes:
             process.join()

@@ -138,7 +138,7 @@ class Log:
             self.users.check(cells[at["user"]])
             self.items.check(cells[at["item"]])
         except ValueError as problem:
-            self.bad.report(line, f"{problem} in {quoted(self._sep.join(cells))}")
+            self.bad.report(line, f"{problem} in {quoted(self._sep.join(stripped))}")
             return False
         try:
             if self.ratings:

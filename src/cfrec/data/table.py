@@ -132,7 +132,8 @@ class Table:
         return None
 
     def _choose_separator(self, samples: dict[str, list[Row]]) -> str:
-        samples = {sep: rows for sep, rows in samples.items() if rows}
+        if not all(samples.values()):  # nothing but separators
+            raise self._text.empty()
         shapes = {sep: _usual_width(rows) for sep, rows in samples.items()}
         headed = [sep for sep, rows in samples.items() if self._named_header(rows) is not None]
         marked = [sep for sep in headed if sep != " "]
@@ -147,6 +148,10 @@ class Table:
         # Tabs are rare inside cells, so where they fit as well as another they win.
         fit = {sep: (round(shapes[sep][1], 1), sep == "\t", shapes[sep][0]) for sep in marked}
         winners = [sep for sep in marked if fit[sep] == max(fit.values())]
+        if all(
+            re.search(r"(^|\t)\d+ +[\d.]+(\t|$)", "\t".join(r.cells)) for r in samples[winners[0]]
+        ):
+            winners.append(" ")  # every row has a cell that looks like two numbers
         if len(winners) > 1:
             raise DataError(
                 f"{self.source}: the separator could be any of {listed(winners)}. "

@@ -6,10 +6,9 @@ Exact scores add their terms in the order that `sum_rows` does, so both agree to
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import compress
 from math import ceil
-from operator import itemgetter
+from operator import indexOf, itemgetter
 from threading import Lock
 from typing import Any
 
@@ -79,9 +78,12 @@ class PackedRatings:
                     if code:
                         score += similarity * values[code]
                 return score
-            for peer, similarity, code in zip(peers, similarities, stack[lane::width]):
-                if code and item in (items := list(self._data.by_user[peer])):
-                    score += similarity * self._weights[peer][items.index(item)]
+            holders = set(peers).intersection(self._data.by_item[item])  # it has few users
+            for peer, similarity in zip(peers, similarities) if holders else ():
+                if peer in holders:
+                    score += (
+                        similarity * self._weights[peer][indexOf(self._data.by_user[peer], item)]
+                    )
             return score
 
         return self._shortlister.scores(rows, exact, size // len(peers), query, n)
@@ -104,8 +106,8 @@ class PackedNeighbours:
         )
         self._packed: dict[int, int] = {}
         # For each item, the packed items whose k hold it, and the similarity there.
-        self._sources: defaultdict[int, array[int]] = defaultdict(partial(array, "I"))
-        self._similarities: defaultdict[int, array[float]] = defaultdict(partial(array, "d"))
+        self._sources: defaultdict[int, array[int]] = defaultdict(lambda: array("I"))
+        self._similarities: defaultdict[int, array[float]] = defaultdict(lambda: array("d"))
         self._columns: dict[int, tuple[Any, Sequence[float]]] = {}
         self._lock = Lock()  # a Dask worker may score in several threads
 

@@ -93,7 +93,7 @@ class Shortlister:
         levels = min(_LEVELS, (4**bits - 1) // (self._largest * sum(map(len, rows.values()))))
         if levels < 4 or heaviest * self._unit < 1e-200:
             return None
-        by_level = defaultdict(list)
+        by_level: defaultdict[int, list[int]] = defaultdict(list)
         for weight, packed in rows.items():
             if weight > 0:
                 by_level[ceil(weight / heaviest * levels) or 1] += packed

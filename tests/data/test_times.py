@@ -1,0 +1,85 @@
+import pytest
+
+import cfrec
+from helpers import as_csv, contents, write
+
+MOMENT = 1706725800  # 2024-01-31 18:30 UTC
+MIDNIGHT = MOMENT - 66600
+
+
+def times(cells, **options):
+    rows = [("u", item, 1, f'"{cell}"') for item, cell in enumerate(cells)]
+    data = cfrec.load(write("r.csv", as_csv(rows, "user,item,rating,date")), times=True, **options)
+    return list(data.interactions.times)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "1706725800",
+        "1706725800000",
+        "1706725800.0",
+        "1.7067258E+09",
+        "2024-01-31T18:30:00Z",
+        "2024-01-31 19:30:00+01:00",
+        "2024-01-31 13:30:00 -0500",
+        "2024-01-31 18:30:00 UTC",
+        "2024/1/31 18:30",
+        "31.01.2024 18:30",
+        "1/31/24 6:30 PM",
+        "Jan 31, 2024 6:30pm",
+        "Wed, 31 Jan 2024 18:30:00 GMT",
+        "20240131183000",
+    ],
+)
+def test_spellings_of_one_moment(cell):
+    assert times([cell]) == [MOMENT]
+
+
+@pytest.mark.parametrize("cell", ["2024-01-31", "20240131", "31-Jan-24", "January 31st, 2024"])
+def test_spellings_of_one_day(cell):
+    assert times([cell]) == [MIDNIGHT]
+
+
+def test_the_column_or_an_option_settles_day_and_month():
+    first_of_february = MIDNIGHT + 86400
+    assert times(["01/02/2024", "31/01/2024"]) == [first_of_february, MIDNIGHT]
+    assert times(["02/01/2024", "01/31/2024"]) == [first_of_february, MIDNIGHT]
+    assert times(["01/02/2024"], date_order="dmy") == [first_of_february]
+    for cells in (["01/02/2024"], ["31/01/2024", "01/31/2024"]):
+        with pytest.raises(cfrec.DataError, match=r"line 2.*--date-order"):
+            times(cells)
+
+
+@pytest.mark.parametrize("cell", ["soon", "", "2024-13-45", "nan"])
+def test_a_time_that_is_needed_must_be_readable(cell):
+    with pytest.raises(cfrec.DataError, match="line 3"):
+        times(["2024-01-31", cell])
+
+
+def test_the_latest_rating_wins_by_time_or_else_by_row():
+    rows = [
+        ("u", "a", 1, 300),
+        ("v", "a", 4, 1),
+        ("u", "a", 2, 100),
+        (" u", "b", 3, 5),
+        ("u", "b", 5, 5),
+    ]
+    rest = {("v", "a"): 4, ("u", "b"): 5}
+    assert contents(cfrec.from_rows(rows)) == {("u", "a"): 1, **rest}
+    assert contents(cfrec.from_rows(row[:3] for row in rows)) == {("u", "a"): 2, **rest}
+
+
+def test_unclear_times_stop_only_what_depends_on_them(cfrec):
+    write(
+        "ratings.csv",
+        "user,item,rating,date\nu,a,1,01/02/2024\nu,a,5,02/01/2024\nv,a,1,x\nv,b,2,x\n",
+    )
+    for line in ("recommend --binary", "recommend --algo popular", "similar"):
+        assert cfrec.rows(f"{line} --user u")
+    assert "--date-order" in cfrec("stats").stderr
+    cfrec.error("recommend --user u --algo itemcf", "line 2", "--date-order")
+    scores = [
+        cfrec.pairs(f"recommend --user u --algo itemcf --date-order {o}") for o in ("dmy", "mdy")
+    ]
+    assert scores[1][0][1] == pytest.approx(5 * scores[0][0][1])

@@ -1,0 +1,97 @@
+"""The package as a whole: its wheel, what it imports, and which way its imports run."""
+
+import ast
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from cfrec import __version__
+from cfrec.cli import COMMANDS
+from helpers import ROOT, run
+
+SOURCE = ROOT / "src/cfrec"
+# Each may import only from those before it.
+LAYERS = (
+    "errors progress ranking bitsets files settings results data neighbours models filters "
+    "recommender store loading batch api evaluation cli __main__"
+)
+ONLY_IN = {"click": "cli", "tqdm": "cli", "numpy": "models", "distributed": "batch"}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way_and_libraries_keep_to_their_layer():
+    layers = ["__version__", *LAYERS.split(), "__init__"]
+    for path in SOURCE.rglob("*.py"):
+        layer = path.relative_to(SOURCE).parts[0].removesuffix(".py")
+        for name in imports(path):
+            package, _, rest = name.partition(".")
+            if package == "cfrec":
+                assert layers.index(rest.split(".")[0]) <= layers.index(layer), (path, name)
+            elif package not in sys.stdlib_module_names:
+                assert ONLY_IN[package] == layer, (path, name)
+
+
+@pytest.mark.parametrize(
+    "line", ["--help", "recommend --demo --all-users --algo itemcf", "evaluate --demo"]
+)
+def test_the_core_imports_nothing_heavy(line):
+    imported = run(*line.split(), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.decode()
+    assert "click" in imported
+    assert not re.search(r"numpy|distributed|tqdm|multiprocessing", imported)
+
+
+@pytest.mark.parametrize(
+    ("options", "extra"),
+    [("--algo fm", "models"), ("--algo ease", "models"), ("--scheduler x", "cluster")],
+)
+def test_a_missing_extra_gives_the_install_command(options, extra):
+    hide = "sys.modules.update(numpy=None, distributed=None)"
+    script = f"import sys; {hide}; import cfrec.cli as c; c.main()"
+    args = [sys.executable, "-c", script, "recommend", "--demo", "--user", "0", *options.split()]
+    result = subprocess.run(args, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert f"pip install '.[{extra}]'" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS, "cache info", "cache clear"])
+def test_every_help_has_an_example(cfrec, command):
+    assert re.search(r"Examples?:\n +cfrec ", cfrec(f"{command} -h").stdout)
+
+
+def test_version_and_completion():
+    assert run("--version").stdout.decode() == f"cfrec {__version__}\n"
+    typed = {
+        "_CFREC_COMPLETE": "bash_complete",
+        "COMP_WORDS": "cfrec recommend --algo it",
+        "COMP_CWORD": "3",
+    }
+    assert run(env=typed).stdout.split() == [b"plain,itemcf"]
+
+
+def test_the_wheel_is_pure_and_runs_the_demo(tmp_path):
+    pytest.importorskip("hatchling")
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    with zipfile.ZipFile(f"cfrec-{__version__}-py3-none-any.whl") as wheel:
+        wheel.extractall("site")
+    metadata = Path(f"site/cfrec-{__version__}.dist-info/METADATA").read_text()
+    assert re.findall(r"(?m)^Requires-Dist: (\w+)[^;\n]*$", metadata) == ["click", "tqdm"]
+    assert Path("site/cfrec/py.typed").exists()
+    # Outside a checkout, the toy set can come only from the wheel.
+    assert (
+        b"MapReduce" in run("recommend", "--demo", "--user", "0", env={"PYTHONPATH": "site"}).stdout
+    )
