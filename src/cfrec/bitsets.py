@@ -4,8 +4,9 @@ A bitset is an integer with one bit for each position. A vector of counts is a l
 its *planes*: plane p holds bit p of every count. One `^` or `&` then works on all positions.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
 
 Planes = list[int]
 
@@ -39,24 +40,31 @@ def positions(bitset: int) -> list[int]:
     return found
 
 
-def tally(columns: Iterable[list[int]]) -> Planes:
+def tally(columns: Iterable[Sequence[int]]) -> Planes:
     """Add bitsets position by position; those in columns[p] count 2**p each."""
     planes: Planes = []
-    carries: list[int] = []
     remaining = iter(columns)
-    while (column := next(remaining, None)) is not None or carries:
-        addends = column + carries if column else carries
-        pairs = iter(addends)
-        total = next(pairs) if len(addends) % 2 else 0
-        carries = []
-        for a, b in zip(pairs, pairs):  # a full adder
-            half = total ^ a
-            carries.append(total & a | half & b)
-            total = half ^ b
-        planes.append(total)
+    carries: Iterable[int] = ()
+    count = 0
+    while (column := next(remaining, None)) is not None or count:
+        count += len(column or ())
+        carries = _add(chain(carries, column or ()), count, planes, len(planes))
+        planes.append(0)
+        count //= 2
+    deque(carries, 0)
     while planes and not planes[-1]:
         planes.pop()
     return planes
+
+
+def _add(addends: Iterator[int], count: int, planes: Planes, plane: int) -> Iterator[int]:
+    """Sum `count` bitsets into one plane. Each carry is passed up while it is still in cache."""
+    total = next(addends) if count % 2 else 0
+    for a, b in zip(addends, addends):  # a full adder
+        half = total ^ a
+        yield total & a | half & b
+        total = half ^ b
+    planes[plane] = total
 
 
 def weighted_tally(terms: Sequence[tuple[int, int]]) -> Planes:

@@ -75,7 +75,7 @@ def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
     algo, ratings, monkeypatch
 ):
     monkeypatch.setattr(packed, "_SHORTLIST_FROM", 1)
-    monkeypatch.setattr(shortlist, "_SHARED_LANES", 8)
+    monkeypatch.setattr(shortlist, "_MOST_SHARED_LANES", 8)
     monkeypatch.setattr(shortlist, "_LEAST_OWN_SHARE", 0)
     shortlisted, scores = [], shortlist.Shortlister.scores
 
@@ -84,8 +84,8 @@ def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
         return shortlisted[-1]
 
     monkeypatch.setattr(shortlist.Shortlister, "scores", at_any_cost)
-    for seed, (share, k) in enumerate([(0.3, 3), (0.85, 10), (0.85, 99), (1, 30)]):
-        monkeypatch.setattr(shortlist, "_OWN_SHARE", share)
+    for seed, (lanes, k) in enumerate([(9, 3), (60, 10), (61, 99), (999, 30)]):
+        monkeypatch.setattr(shortlist, "_OWN_LANES", lanes)
         rng, rows = Random(seed), random_rows(seed, 45, 90, 1000, ratings)
         items = sorted({item for _, item, _ in rows})
         options = [{}, {"exponent": 3}, {"log_scale": True}, {"damping": "linear"}][seed]

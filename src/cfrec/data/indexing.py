@@ -76,7 +76,7 @@ def _row_times(log: Log) -> "array[float]":
 def _rows_by_user(log: Log, user_of_code: Sequence[int], users: int) -> Iterator[Sequence[int]]:
     """For each user in id order, the numbers of its rows, ascending."""
     codes = log.users.codes
-    if log.grouped and len(set(user_of_code)) == len(user_of_code):
+    if log.users.grouped and len(set(user_of_code)) == len(user_of_code):
         starts = [bisect_left(codes, code) for code in range(len(user_of_code) + 1)]
         runs = dict(zip(user_of_code, pairwise(starts)))
         return (range(*runs.get(user, (0, 0))) for user in range(users))

@@ -3,7 +3,8 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
+from itertools import groupby, islice
+from struct import pack
 from typing import Any
 
 from cfrec.data.arrays import MAX_ID_LENGTH, extend, gather
@@ -22,18 +23,32 @@ class IdColumn:
 
     def __init__(self, role: str) -> None:
         self.role = role
+        self.grouped = role == "user"  # each id's rows stand together
         self.codes = array("I")
         self.spellings: defaultdict[str, int] = defaultdict()
         self.spellings.default_factory = self.spellings.__len__
 
-    def encode(self, cells: Sequence[str], heading: str | None) -> Sequence[int] | None:
-        """None if a new spelling needs a closer look."""
+    def encode(self, cells: Sequence[str], heading: str | None) -> bytes | None:
+        """The codes, packed; or None if a new spelling needs a closer look."""
         known = len(self.spellings)
-        codes = gather(self.spellings, cells)
+        codes = self._runs(cells) if self.grouped else None
+        if codes is None:
+            codes = pack(f"{len(cells)}I", *gather(self.spellings, cells))
         new = list(map(str.strip, islice(reversed(self.spellings), len(self.spellings) - known)))
         if new and (not all(new) or max(map(len, new)) > MAX_ID_LENGTH or heading in new):
             return None
         return codes
+
+    def _runs(self, cells: Sequence[str]) -> bytes | None:
+        """One look-up for each run of an id, for as long as no id comes back later."""
+        runs = []
+        for cell, run in groupby(cells):
+            code = self.spellings[cell]
+            if code < len(self.spellings) - 1:
+                self.grouped = False
+                return None
+            runs.append(pack("I", code) * len(list(run)))
+        return b"".join(runs)
 
     def forget_since(self, known: int) -> None:
         while len(self.spellings) > known:
@@ -86,7 +101,6 @@ class Log:
             self.ratings = RatingColumn(NumberReader(options.decimal, sep))
         if "time" in roles.columns:
             self.times = TimeColumn(bad, options.date_order)
-        self.grouped = True  # each user's rows stand together
         self.facts: dict[str, Any] = {}
         self.rating_advice = ""
 
@@ -119,10 +133,8 @@ class Log:
             self.users.forget_since(known_users)
             self.items.forget_since(known_items)
             return False
-        if self.grouped:
-            self.grouped = users[0] >= known_users - 1 and list(users) == sorted(users)
-        extend(self.users.codes, users)
-        extend(self.items.codes, items)
+        self.users.codes.frombytes(users)
+        self.items.codes.frombytes(items)
         if self.ratings:
             extend(self.ratings.values, ratings)
         if self.times:

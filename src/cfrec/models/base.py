@@ -58,7 +58,7 @@ class Model(ABC):
         """The parts that add up to one item's score."""
 
     def similar(self, kind: str, member: int, n: int) -> Row:
-        neighbours, similarities = self.axis(kind).row(member, n)
+        ((neighbours, similarities),) = self.axis(kind).rows([member], n)
         return neighbours, self.sharpened(similarities)
 
     def predict(self, users: Sequence[int], items: Sequence[int]) -> list[float]:

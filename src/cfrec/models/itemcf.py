@@ -5,8 +5,9 @@ For each item h of u, take the k items most similar to h. Then
     score(i) = sum of sim(h, i) * r(u, h) over the h whose k hold i
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import starmap
 from math import fsum
 from typing import TYPE_CHECKING
 
@@ -27,15 +28,16 @@ class ItemCF(Model):
             shortlisted = self._packed.scores(ratings, size, query, n)
             if shortlisted is not None:
                 return shortlisted
-        history = sorted(zip(query.items, ratings))
-        rows = [(rating, zip(*self._neighbours(item))) for item, rating in history]
+        history = dict(sorted(zip(query.items, ratings)))
+        rows = zip(history.values(), starmap(zip, self._neighbours(history)))
         return sum_rows(rows, size, len(self.interactions.items), self.weights.signed, query, n)
 
     def terms(self, query: Query, item: int) -> list[Term]:
+        history = zip(query.items, self.history(query), self._neighbours(query.items))
         return [
             Term(own, similarity, rating, similarity * rating)
-            for own, rating in zip(query.items, self.history(query))
-            for neighbour, similarity in zip(*self._neighbours(own))
+            for own, rating, row in history
+            for neighbour, similarity in zip(*row)
             if neighbour == item
         ]
 
@@ -49,12 +51,17 @@ class ItemCF(Model):
         if self.in_bulk(len(users)):
             self._packed  # noqa: B018
 
-    def _neighbours(self, item: int) -> Row:
-        neighbours, similarities = self.similar("item", item, self.settings.k)
-        if self.settings.normalize != "none" and similarities:
-            scale = max(similarities) if self.settings.normalize == "max" else fsum(similarities)
-            similarities = [similarity / (scale or 1) for similarity in similarities]
-        return neighbours, similarities
+    def _neighbours(self, items: Iterable[int]) -> list[Row]:
+        rows = self.axis("item").rows(items, self.settings.k)
+        if self.settings.exponent == 1 and self.settings.normalize == "none":
+            return rows
+        return [(neighbours, self._normalized(self.sharpened(row))) for neighbours, row in rows]
+
+    def _normalized(self, similarities: Sequence[float]) -> Sequence[float]:
+        if self.settings.normalize == "none" or not any(similarities):
+            return similarities
+        scale = max(similarities) if self.settings.normalize == "max" else fsum(similarities)
+        return [similarity / scale for similarity in similarities]
 
     @cached_property
     def _packed(self) -> "PackedNeighbours | None":
@@ -67,12 +74,10 @@ class ItemCF(Model):
         # The lanes are scaled to the rows at hand.
         items = range(len(self.interactions.items))
         found = sorted(set(items).difference(self.axis("item").table.missing(items)))
-        highest = max(
-            (value for item in found for value in self._neighbours(item)[1][:1]), default=0
-        )
+        highest = max((row[0] for _, row in self._neighbours(found) if row), default=0)
         if highest < 1e-200:
             return None
-        packed = PackedNeighbours(lanes, self._neighbours, highest)
+        packed = PackedNeighbours(lanes, lambda item: self._neighbours([item])[0], highest)
         for item in found:
             packed.pack(item)
         return packed

@@ -3,12 +3,13 @@
 Exact scores add their terms in the order that `sum_rows` does, so both agree to the last bit.
 """
 
+import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import compress
 from math import ceil
-from operator import indexOf, itemgetter
+from operator import itemgetter
 from threading import Lock
 from typing import Any
 
@@ -82,7 +83,7 @@ class PackedRatings:
             for peer, similarity in zip(peers, similarities) if holders else ():
                 if peer in holders:
                     score += (
-                        similarity * self._weights[peer][indexOf(self._data.by_user[peer], item)]
+                        similarity * self._weights[peer][_place(self._data.by_user[peer], item)]
                     )
             return score
 
@@ -94,6 +95,15 @@ class PackedRatings:
         if len(self._packed) * self._width < _MAX_CACHED_BYTES:
             self._packed[user] = row
         return row
+
+
+def _place(items: Sequence[int], item: int) -> int:
+    """`items.index(item)`, as a search of the bytes, which makes no integer objects."""
+    find, low_bytes = bytes(items).find, (item & 0xFFFF).to_bytes(2, sys.byteorder)
+    at = find(low_bytes)
+    while items[at // 4] != item:
+        at = find(low_bytes, at + 1)
+    return at // 4
 
 
 class PackedNeighbours:

@@ -8,17 +8,16 @@ scores. No other item can make the list.
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate, compress
+from itertools import compress
 from math import ceil
 
 from cfrec.data.arrays import gather
 from cfrec.models.base import Query
 from cfrec.ranking import lowest_tie
 
-_OWN_SHARE = 0.95  # the most popular items, up to this share of the data, have a lane each
-_MOST_OWN_LANES = 4096
-_LEAST_OWN_SHARE = 0.6  # on flatter data the bounds are too loose to pay
-_SHARED_LANES = 320  # for all other items: a lane holds the largest of its items' values
+_OWN_LANES = 2048  # the most popular items have a lane each
+_LEAST_OWN_SHARE = 0.6  # of the data; on flatter data the bounds are too loose to pay
+_MOST_SHARED_LANES = 1024  # for all other items: a lane holds the largest of its items' values
 _LEVELS = 30  # weights are rounded up to thirtieths of the largest, which is exact for stars
 
 _BELOW = [bytes(range(value)) for value in range(257)]
@@ -30,10 +29,10 @@ class Lanes:
 
     def __init__(self, degrees: Sequence[int]) -> None:
         order = sorted(range(len(degrees)), key=degrees.__getitem__, reverse=True)
-        covered, total = list(accumulate(gather(degrees, order[:_MOST_OWN_LANES]))), sum(degrees)
-        self.worthwhile = covered[-1] >= _LEAST_OWN_SHARE * total
-        self.own = min(len(covered), sum(count < _OWN_SHARE * total for count in covered) + 1)
-        shared = _SHARED_LANES + self.own % 2  # lanes are handled in pairs
+        self.own = min(len(order), _OWN_LANES)
+        self.worthwhile = sum(gather(degrees, order[: self.own])) >= _LEAST_OWN_SHARE * sum(degrees)
+        shared = min(_MOST_SHARED_LANES, (len(order) - self.own) // 3 + 1)
+        shared += (self.own + shared) % 2  # lanes are handled in pairs
         self.items = [[item] for item in order[: self.own]]
         self.items += [order[self.own + lane :: shared] for lane in range(shared)]
         self.of_item = [0] * len(order)

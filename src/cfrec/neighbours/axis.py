@@ -1,6 +1,6 @@
 """The neighbours of users, or of items: from kept rows where possible, else by search."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -33,14 +33,16 @@ class Axis:
         links_of, members_of = indexes if self.kind == "user" else reversed(indexes)
         return Search(Graph(links_of, members_of, Measure(self._settings)))
 
-    def row(self, member: int, k: int) -> Row:
-        """The k nearest members, best first, and their similarities."""
-        k = min(k, self.width)
-        return self.table.get(member, k) or self.search.neighbours(member, k)
+    def rows(self, members: Iterable[int], k: int) -> list[Row]:
+        """For each member, its k nearest, best first, and their similarities."""
+        return self.table.rows(members, min(k, self.width), self._find)
 
     def compute(self, members: Sequence[int]) -> NewRows:
-        return NewRows.of(members, (self.search.neighbours(m, self.table.k) for m in members))
+        return NewRows.of(members, (self._find(m, self.table.k) for m in members))
 
     def release(self) -> None:
         """Free the search's memory."""
         vars(self).pop("search", None)
+
+    def _find(self, member: int, k: int) -> Row:
+        return self.search.neighbours(member, k)

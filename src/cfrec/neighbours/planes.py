@@ -71,7 +71,7 @@ class PlaneCounter:
         except KeyError:
             addends = list(map(self._bitset, links))
         if not self._graph.weights:
-            return bitsets.tally([list(addends)]), 1
+            return bitsets.tally([addends]), 1
         weights = gather(self._graph.weights, links)
         unit = sum(weights) / len(weights) / _WEIGHT_STEPS
         terms = [(ceil(weight / unit), addend) for weight, addend in zip(weights, addends)]

@@ -1,7 +1,7 @@
 """Neighbour rows that are kept: k for each member, and only for members that were asked for."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -51,15 +51,19 @@ class NeighbourTable:
         sizes = self._arrays["sizes"]
         return [member for member in members if sizes[member] == _MISSING]
 
-    def get(self, member: int, k: int) -> Row | None:
-        """The first k of a row. A row is best first, so it serves any smaller k."""
-        arrays = self._arrays
-        size = arrays["sizes"][member]
-        if size == _MISSING or k > size >= self.k:
-            return None
-        start = arrays["starts"][member]
-        span = slice(start, start + min(size, k))
-        return arrays["neighbours"][span], arrays["similarities"][span]
+    def rows(self, members: Iterable[int], k: int, search: Callable[[int, int], Row]) -> list[Row]:
+        """The first k of each row, which is best first; `search` finds what is not kept."""
+        starts, sizes, neighbours, similarities = map(self._arrays.__getitem__, _TYPECODES)
+        rows = []
+        for member in members:
+            size = sizes[member]
+            if size == _MISSING or k > size >= self.k:
+                rows.append(search(member, k))
+            else:
+                start = starts[member]
+                end = start + (size if size < k else k)
+                rows.append((neighbours[start:end], similarities[start:end]))
+        return rows
 
     def add(self, new: NewRows) -> None:
         with self._lock:
