@@ -97,7 +97,7 @@ def factorization(name, args):
     ours += ["--data", folder / "u3.base", "--test", folder / "u3.test"]
 
     def rmse(command):
-        return answer(args.work, *command)[0]["rmse"]
+        return next(row["rmse"] for row in answer(args.work, *command) if row["algo"] == "fm")
 
     goal, setting = rmse(ours), "default"
     if name == "fm":

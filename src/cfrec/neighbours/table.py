@@ -6,7 +6,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from cfrec.data.arrays import Arrays, extend
-from cfrec.ranking import Ranked
+
 
 Row = tuple[Sequence[int], Sequence[float]]
 
@@ -23,11 +23,11 @@ class NewRows(NamedTuple):
     similarities: "array[float]"
 
     @classmethod
-    def of(cls, members: Sequence[int], rows: Iterable[Ranked]) -> "NewRows":
+    def of(cls, members: Sequence[int], rows: Iterable[Row]) -> "NewRows":
         new = cls(members, array("I"), array("I"), array("d"))
         for neighbours, similarities in rows:
             new.sizes.append(len(neighbours))
-            new.neighbours.fromlist(neighbours)
+            extend(new.neighbours, neighbours)
             extend(new.similarities, similarities)
         return new
 
