@@ -43,5 +43,13 @@ def test_bad_settings_are_value_errors(settings):
         cfrec.Recommender(cfrec.from_rows([(0, 10)]), **settings)
 
 
+def test_likely_slips_are_errors_and_not_nonsense():
+    for rows in ([(1, None, 3)], [(0, {"user": 1, "item": 2})]):
+        with pytest.raises(cfrec.CfrecError):
+            cfrec.from_rows(rows)
+    with pytest.raises(cfrec.UsageError, match="Dataset"):
+        cfrec.Recommender("ratings.csv")
+
+
 def test_every_public_name_exists():
     assert all(callable(getattr(cfrec, name)) for name in cfrec.__all__)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from cfrec.batch import jobs as batch_jobs
 from cfrec.batch.runner import Runner
-from cfrec.files import StrPath, refuse_to_replace, replacing
+from cfrec.files import StrPath, check_target, replacing
 from cfrec.filters import Filters, as_ids, make_policy
 from cfrec.recommender import Recommender
 from cfrec.results import Recommendation
@@ -37,7 +37,7 @@ def save(
     recommender: Recommender, path: StrPath, *, jobs: int | None = 1, scheduler: str | None = None
 ) -> None:
     """Find all neighbours, or train, and write the model file whole or not at all."""
-    refuse_to_replace(path, recommender.data.inputs)
+    check_target(path, recommender.data.inputs)
     with replacing(path) as file, Runner(jobs, scheduler) as runner:
         batch_jobs.fit(recommender, runner)
         archive.write(file, model_file.pack(recommender))

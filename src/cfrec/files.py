@@ -11,7 +11,14 @@ from cfrec.errors import CfrecError, UsageError
 StrPath = str | os.PathLike[str]
 
 
-def refuse_to_replace(target: StrPath, inputs: Iterable[StrPath]) -> None:
+def check_target(target: StrPath, inputs: Iterable[StrPath]) -> None:
+    """Fail now, and not after the work, if `target` is an input or has no folder to go in."""
+    if not os.path.exists(target) and not os.access(
+        os.path.dirname(os.path.realpath(target)), os.W_OK
+    ):
+        raise CfrecError(
+            f"Cannot write {target}: its folder is missing or read-only. Name another."
+        )
     for path in inputs:
         with suppress(OSError):
             source = os.fstat(0) if path == "-" else os.stat(path)
@@ -20,7 +27,7 @@ def refuse_to_replace(target: StrPath, inputs: Iterable[StrPath]) -> None:
 
 
 @contextmanager
-def replacing(path: StrPath, mode: int = 0o666, durable: bool = True) -> Iterator[BinaryIO]:
+def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """Write beside `path`, then rename over it. Devices and pipes are written directly."""
     try:
         descriptor = _descriptor_named(os.fspath(path))
@@ -31,7 +38,15 @@ def replacing(path: StrPath, mode: int = 0o666, durable: bool = True) -> Iterato
             with open(path, "wb") as stream:
                 yield stream
         else:
-            yield from _replace(os.path.realpath(path), mode, durable)
+            target = os.path.realpath(path)
+            old = os.stat(target) if os.path.exists(target) else None
+            # The draft is never more open than the file that it replaces.
+            with drafting(target, 0o600 if old else 0o666) as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+                if old:
+                    _inherit(file.name, old)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -53,24 +68,23 @@ def _descriptor_named(path: str) -> int | None:
     return None
 
 
-def _replace(target: str, mode: int, durable: bool) -> Iterator[BinaryIO]:
+@contextmanager
+def drafting(target: str, mode: int) -> Iterator[BinaryIO]:
+    """A new file that takes the name `target` if all goes well, and is deleted if not."""
     folder, name = os.path.split(target)
     draft = os.path.join(folder, f".{name[:40]}.{os.urandom(6).hex()}.part")
-    old = os.stat(target) if os.path.exists(target) else None
-    first_mode = 0o600 if old else mode  # never more open than the file it replaces
     try:
-        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, first_mode)) as file:
+        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
             yield file
-            file.flush()
-            if durable:
-                os.fsync(file.fileno())
-        if old:
-            if hasattr(os, "chown"):
-                for owner in (-1, old.st_uid):  # anyone may keep a group of theirs; root, the owner
-                    with suppress(OSError):
-                        os.chown(draft, owner, old.st_gid)
-            os.chmod(draft, stat.S_IMODE(old.st_mode))
         os.replace(draft, target)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+
+
+def _inherit(path: str, old: os.stat_result) -> None:
+    if hasattr(os, "chown"):
+        for owner in (-1, old.st_uid):  # anyone may keep a group of theirs; root, the owner too
+            with suppress(OSError):
+                os.chown(path, owner, old.st_gid)
+    os.chmod(path, stat.S_IMODE(old.st_mode))

@@ -1,8 +1,9 @@
 """Which items a list may hold."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, SupportsIndex
 
 from cfrec.data.dataset import Dataset
 from cfrec.errors import UsageError
@@ -29,7 +30,7 @@ class Policy(NamedTuple):
 
 
 def make_policy(data: Dataset, n: int, filters: Filters, fallback: str | None) -> Policy:
-    check_count(n)
+    n = as_count(n)
     if fallback not in (None, "popular"):
         raise UsageError("The fallback must be 'popular', or none.")
     items = data.interactions.items
@@ -59,9 +60,10 @@ def make_policy(data: Dataset, n: int, filters: Filters, fallback: str | None) -
     return Policy(n, permitted, dict(hidden), filters.include_seen, fallback is not None)
 
 
-def check_count(n: int) -> None:
-    if not isinstance(n, int) or n < 1:
+def as_count(n: object) -> int:
+    if not isinstance(n, SupportsIndex) or operator.index(n) < 1:
         raise UsageError(f"n must be a whole number of at least 1, not {n!r}.")
+    return operator.index(n)
 
 
 def as_id(value: object) -> str:

@@ -10,7 +10,7 @@ from cfrec import progress
 from cfrec.data.dataset import Dataset
 from cfrec.data.options import make_read_options
 from cfrec.data.sources import locate
-from cfrec.errors import counted, listed
+from cfrec.errors import counted
 from cfrec.files import StrPath
 
 
@@ -69,11 +69,8 @@ def _note_what_was_left_out(data: Dataset, name: str) -> None:
     if skipped := data.reading["skipped"]:
         first = data.reading["first_skipped"]
         progress.warn(f"Skipped {counted(skipped, 'bad line')} of {name}; the first is {first}.")
-    if unused := data.reading["unused"]:
-        progress.note(
-            f"{name} has no rating column, so each row counts as 1. "
-            f"If one of {listed(unused, 4)} holds ratings, name it with --rating-col."
-        )
+    for note in data.reading["notes"]:
+        progress.note(f"{name}: {note}")
 
 
 @contextmanager

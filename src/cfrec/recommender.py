@@ -6,9 +6,9 @@ from itertools import count, repeat
 from typing import Any, NamedTuple
 
 from cfrec.data.arrays import Arrays, Ids
-from cfrec.data.dataset import Dataset
+from cfrec.data.dataset import Dataset, require_dataset
 from cfrec.errors import UsageError
-from cfrec.filters import Filters, Policy, as_id, as_ids, check_count, make_policy
+from cfrec.filters import Filters, Policy, as_count, as_id, as_ids, make_policy
 from cfrec.models import model_class
 from cfrec.models.base import Model, Query
 from cfrec.ranking import best
@@ -40,6 +40,7 @@ class Recommender:
     """
 
     def __init__(self, data: Dataset, algo: str = "usercf", **settings: Any) -> None:
+        require_dataset(data)
         self.settings = make_settings(algo=algo, **settings)
         liked = data.interactions.with_min_rating(self.settings.min_rating)
         self.data = data.with_interactions(liked)
@@ -108,6 +109,7 @@ class Recommender:
         """Ratings for (user, item) pairs. `fallback="average"` lets unknown ids through."""
         if fallback not in (None, "average"):
             raise UsageError("The fallback for predictions must be 'average', or none.")
+        self.model.predict([], [])  # a model that cannot predict says so before any unknown id
         named = [(as_id(user), as_id(item)) for user, item in pairs]
         advice = " To predict as for an average one, use --fallback average."
         users, items = (
@@ -124,8 +126,11 @@ class Recommender:
         return self._make(self._model_class, self._state)
 
     @cached_property
-    def popularity(self) -> Model:
-        return self.model if self.settings.algo == "popular" else self._make(model_class("popular"))
+    def _fallbacks(self) -> list[Model]:
+        """Popularity; and where that looks only at recent rows, all-time popularity after it."""
+        popular = model_class("popular")
+        all_time = [popular(self.data, Settings("popular"))] * self.settings.needs_times
+        return [self._make(popular), *all_time]
 
     def ids(self, kind: str) -> Ids:
         return self.data.interactions.users if kind == "user" else self.data.interactions.items
@@ -146,7 +151,7 @@ class Recommender:
         if history:
             return Subject(VISITOR, None, sorted(set(self.indexes("item", history))))
         name, users = as_id(user), self.ids("user")
-        if fallback:
+        if fallback and name:
             return Subject(name, users.find(name))
         advice = " For a new user, use --liked ITEM or --fallback popular."
         return Subject(name, users.require(name, "user", advice))
@@ -157,10 +162,11 @@ class Recommender:
         known = subject.user is not None or subject.liked
         items, scores = best(self.model.scores(query, n), n) if known else ([], [])
         own = len(items)
-        if policy.fallback and own < n:
-            rest = query._replace(blocked=[*query.blocked, *items])
-            more_items, more_scores = best(self.popularity.scores(rest, n - own), n - own)
-            items, scores = items + more_items, scores + more_scores
+        for fallback in self._fallbacks if policy.fallback else ():
+            if missing := n - len(items):
+                rest = query._replace(blocked=[*query.blocked, *items])
+                more_items, more_scores = best(fallback.scores(rest, missing), missing)
+                items, scores = items + more_items, scores + more_scores
         return Answer(items, scores, own)
 
     def rows(self, subject: Subject, answer: Answer) -> list[tuple[Any, ...]]:
@@ -210,7 +216,7 @@ class Recommender:
             axis.table.add(axis.compute(missing))
 
     def _similar(self, kind: str, member: object, n: int) -> dict[str, float]:
-        check_count(n)
+        n = as_count(n)
         ids = self.ids(kind)
         neighbours, similarities = self.model.similar(kind, ids.require(as_id(member), kind), n)
         return dict(zip(map(ids.__getitem__, neighbours), similarities))

@@ -73,6 +73,10 @@ class Settings(NamedTuple):
     def needs_times(self) -> bool:
         return self.half_life is not None or self.window is not None
 
+    @property
+    def neighbour_exponent(self) -> float:
+        return 1 - self.alpha if self.beta is None else self.beta
+
     def changed(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
         return {f: v for f, v in self._asdict().items() if v != self._field_defaults[f]}
@@ -100,7 +104,8 @@ def make_settings(**values: Any) -> Settings:
     """Settings that are in range and mean something together."""
     for field in values.keys() - Settings._fields:
         raise UsageError(f"No setting is called {field!r}. Use: {', '.join(Settings._fields)}.")
-    settings = Settings(**values)
+    # numpy's scalars become Python's, which a model file can hold.
+    settings = Settings(**{f: v.item() if hasattr(v, "item") else v for f, v in values.items()})
     changed = settings.changed()
     for field, value in changed.items():
         _check_value(field, value)
@@ -111,7 +116,7 @@ def make_settings(**values: Any) -> Settings:
             )
     if settings.similarity == "jaccard" and changed.keys() & {"alpha", "beta"}:
         raise UsageError("--alpha and --beta shape the cosine. Leave them out with jaccard.")
-    if 0 < (1 - settings.alpha if settings.beta is None else settings.beta) < 0.009:
+    if 0 < settings.neighbour_exponent < 0.009:
         raise UsageError("--beta (by default 1 - alpha) must be 0, or at least 0.01.")
     if settings.binary and settings.log_scale:
         raise UsageError("--binary leaves nothing for --log-scale to scale. Use one of them.")
@@ -126,6 +131,8 @@ def make_settings(**values: Any) -> Settings:
 def _check_value(field: str, value: Any) -> None:
     if field in CHOICES and value not in CHOICES[field]:
         raise UsageError(f"{option_name(field)} must be one of: {', '.join(CHOICES[field])}.")
+    if field in ("binary", "log_scale") and value not in (True, None):
+        raise UsageError(f"{field} must be True or False, not {value!r}.")
     if field in _RANGES:
         low, high = _RANGES[field]
         kind = Settings.__annotations__[field]

@@ -141,7 +141,12 @@ def assert_no_temporary_files():
 
 @pytest.mark.parametrize(
     ("send", "number"),
-    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.killpg, signal.SIGTERM)],
+    [
+        (os.killpg, signal.SIGINT),
+        (os.kill, signal.SIGTERM),
+        (os.killpg, signal.SIGTERM),
+        (os.kill, signal.SIGHUP),
+    ],
 )
 def test_ctrl_c_and_sigterm_leave_nothing(job, send, number):
     send(job.pid, number)

@@ -97,6 +97,15 @@ def test_genres_come_from_a_catalogue_and_combine_with_other_filters(cfrec):
     cfrec.error("recommend --user A --genre food", "--catalog")
 
 
+def test_a_trending_list_is_filled_from_all_time(cfrec):
+    write(
+        "ratings.csv",
+        "user,item,date\nA,a,2020-01-01\nB,a,2020-01-01\nB,b,2024-01-01\nC,c,2020-01-01\n",
+    )
+    assert items(cfrec, "--user C --algo popular --window 7d") == "b"
+    assert items(cfrec, "--user new --window 7d --fallback popular") == "bac"
+
+
 def test_a_visitor_needs_no_refit(cfrec):
     visitor = cfrec.pairs("recommend --liked a --liked b --liked d --liked a --algo itemcf")
     assert visitor == cfrec.pairs("recommend --user A --algo itemcf")
@@ -186,6 +195,8 @@ def test_the_data_is_found_by_option_then_environment_then_folder(cfrec, monkeyp
     ("line", "fragment"),
     [
         ("recommend --user A --user Z", "user 'Z'"),
+        ("recommend --user '' --fallback popular", "user ''"),
+        ("tune -o no/folder.cfrec", "no/folder.cfrec"),
         ("recommend --liked q", "item 'q'"),
         ("similar --item q", "item 'q'"),
         ("explain --user A --item q", "item 'q'"),
@@ -211,7 +222,8 @@ def test_bad_data_exits_with_1(cfrec, line, fragment):
         ("recommend --user A --alpha 2", "--alpha"),
         ("recommend --user A --normalize max", "--algo itemcf"),
         ("recommend --user A --similarity jaccard --alpha 1", "jaccard"),
-        ("recommend --user A --half-life 3", "unit"),
+        ("recommend --user A --half-life 3m", "unit"),
+        ("recommend --user A -o out.csv.gz", "plain text"),
         ("recommend --user A --encoding klingon", "--encoding"),
         ("recommend --user A --user-features x.csv", "--algo fm"),
         ("recommend --all-users --shard 3/2", "--shard"),

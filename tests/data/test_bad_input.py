@@ -51,6 +51,11 @@ def test_line_numbers_hold_across_blocks_titles_and_quoted_newlines(cfrec, monke
         ("user,item,rating\n", "a header but no rows"),
         (b"PAR1\x15\x04", "Parquet"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save As"),
+        ('{"user": "A", "item": "a"}\n', "JSON"),
+        (b"r.csv".ljust(257, b"\0") + b"ustar", "tar archive"),
+        ("user,item\nA,a\nitem,user\nb,B\n", "line 3: the header comes again"),
+        ("user,item\nA,a\n# by Bo, 2024\n", "line 3"),
+        ("user,item,rating\nA,a,4,5\nB,a,3,5\n", "line 2: expected 3"),
         (b"A,caf\xe9\n", "--encoding"),
     ],
 )

@@ -89,6 +89,13 @@ FORMS = {
         '{0},{1},{2},"So ""good"",\n\nyes"', "user,item,rating,text"
     ),
     "unreadable times": each_line("{0},{1},{2},soon", "user,item,rating,date"),
+    "pandas without names": each_line("{at},{0},{1},{2}", ",0,1,2"),
+    "R write.csv": each_line('"{at}",{0},"{1}",{2}', '"","V1","V2","V3"'),
+    "R write.table": '"user" "item" "rating"\n'
+    + "".join(f'"{n}" {u} "{i}" {r}\n' for n, (u, i, r) in enumerate(ROWS, 1)),
+    "Spark": each_line("{0},{1},{2}", "_c0,_c1,_c2"),
+    "German": each_line("{0};{1};{2}", "Kundennummer;Artikelnummer;Bewertung"),
+    "Markdown": each_line("| {0} | {1} | {2} |", "| user | item | rating |\n|---|---|---:|"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -129,6 +136,19 @@ def test_files_without_ratings(text):
         (each_line("{0},{1},red"), {"rating_col": "none"}, "--rating-col none", UNRATED),
         (CLEAN.replace(",", "~"), {"sep": "~"}, "--sep", EXPECTED),
         ("1 7\t4\n", {"sep": "space"}, "--sep", {("1", "7"): 4}),
+        (
+            'u\t"Up\t1\nv\t12"\t1\nw\tx\t1\n',
+            {"quotes": False},
+            "--quotes no",
+            dict.fromkeys([("u", '"Up'), ("v", '12"'), ("w", "x")], 1),
+        ),
+        (
+            each_line("{at},{0},7,3"),
+            {"user_col": 2, "item_col": 3, "rating_col": "none"},
+            "--user-col",
+            {(u, "7"): 1 for u in "123"},
+        ),
+        ("user,amount\n1,5\n", {"item_col": 2}, "--item-col", {("1", "5"): 1}),
         ("a;b|c\n", {"sep": "|"}, "--sep", {("a;b", "c"): 1}),
         ("ann,book\n", {"has_header": False}, "--has-header", {("ann", "book"): 1}),
         ("u;i;1,234\n", {"decimal": "point"}, "--decimal", {("u", "i"): 1234}),
@@ -166,6 +186,9 @@ def test_baskets_and_adjacency_lists():
         *[("1", "whole milk"), ("1", "tea"), ("2", "tea"), ("3", "jam, red"), ("3", "tea")],
         *(("4", item) for item in ("bread", "jam", "egg", "ham")),
     }
+    assert read("Item1,Item2\na,b\na,\nc\n", layout="baskets") == UNRATED
+    with pytest.raises(cfrec.DataError, match="--layout adjacency"):
+        read("basket,item\n1,a\n1,b\n", layout="baskets")
     for text in ("1 a b\n2 a\n4\n3  c \n", "user,item1,item2\n1,a,b\n2,a,\n3,c,\n"):
         assert read(text, layout="adjacency") == UNRATED
     for text in (baskets, "1 7 8 9\n2 7\n", "a,b,c\nd,e,f\n"):

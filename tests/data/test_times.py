@@ -46,7 +46,8 @@ def test_the_column_or_an_option_settles_day_and_month():
     assert times(["01/02/2024", "31/01/2024"]) == [first_of_february, MIDNIGHT]
     assert times(["02/01/2024", "01/31/2024"]) == [first_of_february, MIDNIGHT]
     assert times(["01/02/2024"], date_order="dmy") == [first_of_february]
-    for cells in (["01/02/2024"], ["31/01/2024", "01/31/2024"]):
+    assert times(["24-01-31"], date_order="ymd") == [MIDNIGHT]
+    for cells in (["01/02/2024"], ["24-01-31"], ["31/01/2024", "01/31/2024"]):
         with pytest.raises(cfrec.DataError, match=r"line 2.*--date-order"):
             times(cells)
 
@@ -55,6 +56,13 @@ def test_the_column_or_an_option_settles_day_and_month():
 def test_a_time_that_is_needed_must_be_readable(cell):
     with pytest.raises(cfrec.DataError, match="line 3"):
         times(["2024-01-31", cell])
+
+
+def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds():
+    with pytest.raises(cfrec.DataError, match="--time-unit"):
+        times(["45322"])
+    assert times(["45322", "45322,5"], time_unit="excel") == [MIDNIGHT, MIDNIGHT + 43200]
+    assert times(["45322"], time_unit="epoch") == [45322]
 
 
 def test_the_latest_rating_wins_by_time_or_else_by_row():

@@ -39,7 +39,7 @@ def test_unknown_users_score_zero_and_are_counted(cfrec):
     for row in cfrec.rows("evaluate --test test.csv"):
         assert (row["users"], row["unknown_users"], row["recall"]) == (2, 1, 0.25)
         assert row["pooled_recall"] == pytest.approx(1 / 3)
-    assert "1 had no training rows" in cfrec("evaluate --test test.csv").stderr
+    assert "1 were for users with no training rows" in cfrec("evaluate --test test.csv").stderr
     assert cfrec.rows("evaluate --test test.csv --fallback popular")[1]["recall"] == 0.75
 
 

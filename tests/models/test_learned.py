@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from helpers import as_csv, write
+from helpers import T, as_csv, write
 
 pytest.importorskip("numpy", reason="needs the models extra")
 
@@ -43,6 +43,15 @@ def test_an_explanation_names_the_users_features(cfrec):
     )
     assert "user: age" in parts
     assert sum(parts.values()) == pytest.approx(score)
+
+
+def test_an_odd_cell_does_not_turn_numbers_into_categories(cfrec):
+    write(
+        "users.csv", as_csv([*((u, u * 1.5) for u in range(59)), (59, '"1,200.25"')], "user,spend")
+    )
+    assert cfrec.rows(f"recommend {FEATURES} --user 0")
+    write("users.csv", as_csv([*((u, u * 1.5) for u in range(59)), (59, "#DIV/0!")], "user,spend"))
+    cfrec.error(f"recommend {FEATURES} --user 0", "'spend'", "'#DIV/0!'")
 
 
 def test_predict_from_a_saved_model(cfrec):
@@ -92,11 +101,23 @@ def test_huge_ratings_give_a_finite_model(cfrec, options):
     assert all(map(math.isfinite, scores))
 
 
+def test_a_ranking_model_says_that_it_cannot_predict(cfrec):
+    cfrec("fit --algo fm -o m.cfrec")
+    cfrec.error("predict --model m.cfrec --pairs ratings.csv", "--objective rating", status=2)
+
+
+def test_ease_leaves_a_user_without_links_to_the_fallback(cfrec):
+    write("ratings.csv", T + "E,z\n")
+    assert {
+        row["source"] for row in cfrec.rows("recommend --algo ease --user E --fallback popular")
+    } == {"popular"}
+
+
 def test_ease_states_its_limit_and_refuses_what_cannot_fit(cfrec, monkeypatch):
     monkeypatch.setattr("cfrec.models.ease.DEFAULT_MAX_ITEMS", 12)
-    result = cfrec("recommend --algo ease --user 0 --n 99 --include-seen --no-header")
+    result = cfrec("recommend --algo ease --all-users --n 99 --include-seen --no-header")
     assert "12 most popular of the 40 items" in result.stderr
-    assert result.stdout.count("\n") == 12
+    assert len({line.split()[2] for line in result.stdout.splitlines()}) == 12
     monkeypatch.setattr("cfrec.models.solvers.ease.peak_bytes", lambda *_: 2**60)
     cfrec.error("recommend --algo ease --user 0", "GB of memory", "--max-items")
 
@@ -109,7 +130,6 @@ def test_ease_states_its_limit_and_refuses_what_cannot_fit(cfrec, monkeypatch):
         ("recommend --algo fm --objective rating --liked 0", "--objective ranking"),
         ("recommend --algo fm --objective rating --binary --user 0", "--binary"),
         ("recommend --algo ease --shrink 5 --user 0", "no meaning"),
-        ("predict --algo ease --pairs ratings.csv", "--objective rating"),
     ],
 )
 def test_what_has_no_meaning_says_so(cfrec, line, fragment):

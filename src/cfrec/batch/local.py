@@ -18,7 +18,7 @@ from cfrec.batch.runner import Job, Pool
 from cfrec.errors import CfrecError
 from cfrec.store import archive
 
-_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
 _job: Job  # set in workers only
 
 
@@ -109,7 +109,8 @@ def _cannot_start(error: OSError) -> CfrecError:
 
 def _start_worker(source: Job | tuple[str, shipping.Order]) -> None:
     global _job
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
+    for stop in _STOP_SIGNALS:
+        signal.signal(stop, signal.SIG_IGN)  # the parent answers Ctrl-C and a hang-up for all
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if hasattr(signal, "pthread_sigmask"):
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)

@@ -78,12 +78,17 @@ def cli() -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so cleanup runs
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))  # so that cleanup runs
     # Threads gain the learned models little, and would make their last digits vary by machine.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
     gc.set_threshold(1_000_000)
     try:
         cli(prog_name="cfrec")
+    except OSError as error:  # such as help that meets a full disk
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        os._exit(1)
     finally:
         gc.freeze()  # spares a last collection over everything that was built

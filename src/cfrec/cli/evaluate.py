@@ -10,7 +10,7 @@ from cfrec.cli.options import COUNT, FILE, Several, option, section
 from cfrec.cli.request import Request
 from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds
 from cfrec.errors import UsageError
-from cfrec.files import refuse_to_replace, replacing
+from cfrec.files import check_target, replacing
 from cfrec.settings import NEIGHBOUR_ALGOS, Settings
 
 COMPARE = section(
@@ -51,7 +51,7 @@ def evaluate(algo: list[str] | None, k: list[int] | None, n: int, **params: Any)
     entries = entries_for(algos, k or Settings().k, request.settings)
     data, folds = load_folds(request, [entry.settings for entry in entries])
     for path in filter(None, (report, params["output"])):
-        refuse_to_replace(path, request.inputs)
+        check_target(path, request.inputs)
     with replacing(report) if report else nullcontext() as page, request.runner() as runner:
         results = compare(folds, entries, n, runner, params["fallback"])
         rows = [result.row for result in results]
@@ -63,7 +63,7 @@ def evaluate(algo: list[str] | None, k: list[int] | None, n: int, **params: Any)
             )
             page.write(html_report(results, n, about, _command(request)).encode(errors="replace"))
     request.destination.write(list(rows[0]), [tuple(row.values()) for row in rows], request.inputs)
-    if "rmse" not in rows[0]:
+    if len(rows) > 1 and "rmse" not in rows[0]:
         progress.note(verdict(rows, n))
 
 

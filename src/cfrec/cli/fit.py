@@ -8,7 +8,7 @@ from cfrec.api import save
 from cfrec.cli import options
 from cfrec.cli.request import Request
 from cfrec.errors import UsageError
-from cfrec.files import refuse_to_replace
+from cfrec.files import check_target
 from cfrec.recommender import Recommender
 
 
@@ -38,7 +38,7 @@ def model_path(request: Request) -> str:
     path: str = request.given["output"]
     if path == "-" and os.isatty(1):
         raise UsageError("A model is not text. Give -o a file name.")
-    refuse_to_replace(path, request.inputs)
+    check_target(path, request.inputs)
     return "/dev/stdout" if path == "-" else path
 
 

@@ -14,7 +14,7 @@ from cfrec.settings import ALGOS, CHOICES
 
 FILE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 COUNT = click.IntRange(min=1)
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
+_SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
 
 
 class Option(click.Option):
@@ -49,9 +49,9 @@ class Duration(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        match = re.fullmatch(r"(?i)(\d+\.?\d*(?:e-?\d+)?) *(s|m|h|d|w|y)", str(value).strip())
+        match = re.fullmatch(r"(?i)(\d+\.?\d*(?:e-?\d+)?) *(s|min|h|d|w|y)", str(value).strip())
         if not match:
-            self.fail(f"{value!r} needs a number and a unit (s, m, h, d, w or y), as in 30d.")
+            self.fail(f"{value!r} needs a number and a unit (s, min, h, d, w or y), as in 30d.")
         return float(match[1]) * _SECONDS[match[2].lower()]
 
 
@@ -66,6 +66,11 @@ class Several(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         parts = (part.strip() for part in str(value).split(","))
         return list(dict.fromkeys(self._each.convert(part, param, ctx) for part in parts))
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
+        done, comma, last = incomplete.rpartition(",")
+        items = self._each.shell_complete(ctx, param, last)
+        return [type(item)(done + comma + item.value) for item in items]
 
 
 def option(names: str, metavar: str | None, help: str, **more: Any) -> Option:
@@ -117,14 +122,16 @@ READING = section(
     option("--time-col", "COL", "The time column, or none."),
     option("--sep", "TEXT", "The separator, such as ';', tab or space."),
     option("--has-header", "yes|no", "Whether the first row names the columns.", type=bool),
+    option("--quotes", "yes|no", 'Whether " encloses cells, or is plain text.', type=bool),
     option("--encoding", "NAME", "The encoding of the text files. Default: utf-8."),
     choice(
         "--layout",
         READING_CHOICES["layout"],
         "A line is one interaction (default), one basket, or a user and then its items.",
     ),
+    choice("--date-order", READING_CHOICES["date_order"], "The order of the parts of 01/02/24."),
     choice(
-        "--date-order", READING_CHOICES["date_order"], "Whether 01/02/2024 is day or month first."
+        "--time-unit", READING_CHOICES["time_unit"], "Whether 45352 is a spreadsheet's day number."
     ),
     choice("--decimal", READING_CHOICES["decimal"], "The decimal mark, for numbers such as 1,234."),
     option("--skip-bad-lines", None, "Pass over bad rows and report how many."),

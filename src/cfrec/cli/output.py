@@ -9,8 +9,8 @@ from typing import Any, BinaryIO, NamedTuple
 from cfrec import progress
 from cfrec.cli.formats import FORMATS, Formatter
 from cfrec.cli.terminal import TerminalReporter
-from cfrec.errors import CfrecError
-from cfrec.files import refuse_to_replace, replacing
+from cfrec.errors import CfrecError, UsageError
+from cfrec.files import check_target, replacing
 
 _PAGE = 500  # rows aligned as one table; it bounds the memory that a long table takes
 
@@ -23,7 +23,7 @@ class Destination(NamedTuple):
     @contextmanager
     def open(self, columns: Sequence[str], inputs: Iterable[str] = ()) -> Iterator["Writer"]:
         if self.output not in (None, "-"):
-            refuse_to_replace(str(self.output), inputs)
+            check_target(str(self.output), inputs)
         with _stdout() if self.output in (None, "-") else replacing(str(self.output)) as stream:
             writer = Writer(stream, self.chosen_format(), columns, not self.no_header)
             yield writer
@@ -39,6 +39,10 @@ class Destination(NamedTuple):
         if self.output in (None, "-"):
             return "table" if sys.stdout and sys.stdout.isatty() else "tsv"
         extension = os.path.splitext(str(self.output))[1][1:].lower().replace("ndjson", "jsonl")
+        if extension in ("gz", "bz2", "xz", "zip", "xlsx", "xls", "parquet"):
+            raise UsageError(
+                f"cfrec writes plain text, not .{extension}. Name a .csv, or use a pipe."
+            )
         return extension if extension in FORMATS else "tsv"
 
 

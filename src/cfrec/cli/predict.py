@@ -6,7 +6,6 @@ from cfrec.cli import options
 from cfrec.cli.options import FILE, option, section
 from cfrec.cli.output import titled
 from cfrec.cli.request import Request
-from cfrec.errors import UsageError
 from cfrec.results import Prediction
 
 PAIRS = section(
@@ -30,13 +29,17 @@ PAIRS = section(
 @options.command(
     PAIRS,
     options.DATA,
-    options.without(options.MODEL, "k", "binary", "min_rating", "log_scale", "half_life", "window"),
-    options.without(options.LEARNED, "max_items"),
+    options.without(
+        options.MODEL, "algo", "k", "binary", "min_rating", "log_scale", "half_life", "window"
+    ),
+    options.without(options.LEARNED, "objective", "max_items"),
     options.READING,
     options.OUTPUT,
 )
 def predict(**params: Any) -> None:
     """Predict ratings with a factorization machine.
+
+    With --data in place of --model, it first trains as --algo fm --objective rating does.
 
     \b
     Examples:
@@ -47,9 +50,7 @@ def predict(**params: Any) -> None:
 
     request = Request(params)
     if "model" not in request.given:
-        request.settings = {"algo": "fm", "objective": "rating"} | request.settings
-        if (request.settings["algo"], request.settings["objective"]) != ("fm", "rating"):
-            raise UsageError("Only --algo fm --objective rating predicts ratings.")
+        request.settings |= {"algo": "fm", "objective": "rating"}
     pairs = read_pairs(params["pairs"], request.read_options)
     recommender = request.recommender(whole=True)
     rows = recommender.predict(pairs, fallback=params["fallback"])

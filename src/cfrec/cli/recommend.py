@@ -10,7 +10,7 @@ from cfrec.cli import options
 from cfrec.cli.options import COUNT, FILE, option, section
 from cfrec.cli.output import titled
 from cfrec.cli.request import Request
-from cfrec.errors import counted
+from cfrec.errors import counted, quoted
 from cfrec.filters import Filters, as_ids, make_policy
 from cfrec.recommender import Recommender
 from cfrec.results import Recommendation
@@ -99,7 +99,7 @@ def recommend(n: int, **params: Any) -> None:
             _describe(summary, len(recommender.ids("item")), time.perf_counter() - started)
         )
     elif summary.empty:
-        advice = "" if policy.fallback else " Try a larger --k, or --fallback popular."
+        advice = "" if policy.fallback else " --fallback popular would fill it."
         progress.note(f"The list is empty: no item that it may hold has a score.{advice}")
 
 
@@ -147,6 +147,15 @@ def _filters(request: Request, recommender: Recommender) -> Filters:
             only = read_ids(given["only_from"], items, "item", encoding)
         for path in given.get("exclude_pairs", ()):
             pairs += read_pairs(path, request.read_options)
+        for names, what in (
+            (exclude, "excluded items"),
+            (only, "allowed items"),
+            ([item for _, item in pairs], "pairs' items"),
+        ):
+            if names and set(items.find_all(names)) == {None}:
+                progress.note(
+                    f"None of the {what} is in the data; the first is {quoted(names[0])}."
+                )
     return Filters(exclude, only, pairs, given.get("genre", ()), "include_seen" in given)
 
 

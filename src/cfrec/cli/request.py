@@ -80,6 +80,8 @@ class Request:
     ) -> Dataset:
         if "model" in self.given:
             return self.saved_model(whole=True).data
+        if times is True and "demo" in self.given:
+            raise DataError("This needs times, and the toy set has none. Use --data.")
         for algo in algos:
             model_class(algo)  # a missing extra is reported before a long read
         for name in ("user_features", "item_features", "no_features"):
@@ -124,10 +126,15 @@ class Request:
             harmless = (name == "k" and (value < fitted.k or not uses_k)) or (
                 name == "seed" and not applies("factors", fitted.algo)
             )
-            if value != getattr(fitted, name) and not harmless:
-                has = f"--k {fitted.k}" if name == "k" else " ".join(fitted.as_options())
+            own = fitted.neighbour_exponent if name == "beta" else getattr(fitted, name)
+            if value != own and not harmless:
+                has = (
+                    f"without {option_name(name)}"
+                    if own is None or own is False
+                    else f"with {option_name(name)} {own}"
+                )
                 raise UsageError(
-                    f"{option_name(name)} contradicts {self.given['model']}, which was fitted with "
+                    f"{option_name(name)} contradicts {self.given['model']}, which was fitted "
                     f"{has}. Leave the option out, or fit another model."
                 )
         k = self.settings.get("k", fitted.k)

@@ -17,14 +17,14 @@ WHAT = section(
     option("--user", "ID", "A user. Repeatable.", multiple=True),
     option("--all-items", None, "Every item, in id order."),
     option("--all-users", None, "Every user, in id order."),
-    option("--n", "N", "Neighbours to list for each. Default: --k if given, else 10.", type=COUNT),
+    option("--n", "N", "Neighbours to list for each. Default: 10.", type=COUNT, default=10),
 )
 
 
 @options.command(
     WHAT, options.DATA, options.SETTINGS, options.READING, options.WORKERS, options.OUTPUT
 )
-def similar(n: int | None, **params: Any) -> None:
+def similar(n: int, **params: Any) -> None:
     """List the most similar items, or users.
 
     \b
@@ -45,7 +45,7 @@ def similar(n: int | None, **params: Any) -> None:
         members = request.shard(members)
         has_titles = kind == "item" and "title" in recommender.data.catalog
         columns = titled((kind, "rank", "neighbour", "similarity", "title"), has_titles)
-        n, found = n or params["k"] or 10, False
+        found = False
         with request.destination.open(columns, request.inputs) as writer:
             for rendered in jobs.similar(recommender, kind, members, n, writer.render, runner):
                 writer.write(rendered)

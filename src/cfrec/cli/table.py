@@ -33,12 +33,15 @@ def render_table(names: Sequence[str], rows: Sequence[Sequence[Any]], style: Sty
         columns = [column for column in columns if any(column.cells[1:])]
     if style.width is None:
         return _lines(columns, style)
-    if names[-1] == "title" and columns[-1].cells[0] == "title":
+    naming = 3 if "because" in names else 2
+    if columns[-1].cells[0] in ("title", "settings"):
         room = style.width - _total(columns[:-1]) - len(_GAP)
+        if room < _SHORTEST_TITLE or columns[-1].cells[0] == "settings":
+            room = style.width - _total(columns[:naming]) - len(_GAP)
         columns[-1] = _clipped(columns[-1], max(room, _SHORTEST_TITLE), style)
     # What does not fit goes into further tables, each led by the columns that name the row.
-    lead, groups = columns[:2], [columns[:2]]
-    for column in columns[2:]:
+    lead, groups = columns[:naming], [columns[:naming]]
+    for column in columns[naming:]:
         if _total([*groups[-1], column]) > style.width and len(groups[-1]) > len(lead):
             groups.append(list(lead))
         groups[-1].append(column)

@@ -8,7 +8,7 @@ import click
 from cfrec import progress
 from cfrec.cli import options
 from cfrec.cli.fit import model_path, save_model
-from cfrec.cli.options import COUNT, option, section
+from cfrec.cli.options import COUNT, choice, option, section
 from cfrec.cli.output import Destination
 from cfrec.cli.request import Request
 from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds
@@ -31,7 +31,7 @@ SEARCH = section(
     option(
         "--budget",
         "SECONDS",
-        "Start no trial after this long. Default: 120, unless --trials is given.",
+        "Start no trial after this long. Default: 100, unless --trials is given.",
         type=click.FloatRange(min=0, min_open=True),
     ),
 )
@@ -39,7 +39,15 @@ SEARCH = section(
 
 @options.command(
     SEARCH,
-    options.without(SPLIT, "folds"),
+    section(
+        "The test",
+        choice(
+            "--split",
+            ("random", "last", "time"),
+            "Hold out random rows (default), each user's last row, or the newest rows.",
+        ),
+    ),
+    options.without(SPLIT, "split", "folds"),
     options.without(options.DATA, "model"),
     options.without(options.SETTINGS, "algo"),
     options.READING,
@@ -64,14 +72,15 @@ def tune(algo: list[str] | None, n: int, **params: Any) -> None:
 
     started = time.perf_counter()
     request = Request(params)
-    if params["split"] == "kfold" or params["output"] == "-":
-        raise UsageError("tune takes one split (random, last or time), and a file name for -o.")
+    if params["output"] == "-":
+        raise UsageError("The table goes to standard output, so give -o a file name.")
     algos = algo or [*NEIGHBOUR_ALGOS, *(LEARNED_ALGOS if find_spec("numpy") else ())]
     if params["objective"] == "rating":
         if algo not in (None, ["fm"]):
             raise UsageError("--objective rating is tuned by RMSE, which only --algo fm has.")
         algos = ["fm"]
     defaults, seed = settings_for(algos, request.settings), params["seed"] or 0
+    defaults = [d if d.algo in NEIGHBOUR_ALGOS else d._replace(k=Settings().k) for d in defaults]
     data, folds = load_folds(request, defaults)
     model_path(request)
     (fold,) = folds
@@ -88,6 +97,8 @@ def tune(algo: list[str] | None, n: int, **params: Any) -> None:
         for entry, row in zip(entries, rows)
     ]
     Destination(params["format"], None, bool(params["no_header"])).write(["model", *rows[0]], table)
+    if rows[-1]["ndcg"] < rows[-2]["ndcg"] and winner.objective != "rating":
+        progress.note("The winner led on validation but trails here: it may be no better.")
     if winner.algo != "fm":
         data = data.without_features()
     save_model(Recommender(data, **winner._asdict()), request, started)

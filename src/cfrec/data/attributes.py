@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cfrec.data import vocabulary
 from cfrec.data.arrays import MAX_ID_LENGTH, Ids, Texts
 from cfrec.data.dataset import Columns
+from cfrec.data.numbers import is_number
 from cfrec.data.options import ReadOptions
 from cfrec.data.records import BadLines
 from cfrec.data.sources import Source
@@ -61,7 +62,7 @@ def read_catalog(source: Source, options: ReadOptions) -> Attributes:
     catalog = read_cells(table, id_column, names, options.skip_bad_lines)
     if "genres" in names:
         genres = catalog.columns["genres"]
-        tidy = {cell: "|".join(map(str.strip, re.split("[|,;]", cell))) for cell in set(genres)}
+        tidy = {cell: _genres(cell) for cell in set(genres)}
         genres[:] = map(tidy.__getitem__, genres)
     return catalog
 
@@ -72,7 +73,7 @@ def read_features(source: Source, kind: str, options: ReadOptions) -> Attributes
     table = Table(Text(source, own), own, (kind, "id"))
     header = table.header or []
     id_column = _id_column(table, header, kind, options.column(kind))
-    if header[id_column] in table.values(id_column) or header[id_column].isdigit():
+    if header[id_column] in table.values(id_column) or any(map(is_number, header[: id_column + 2])):
         raise DataError(f"{source} needs a header that names its columns, such as {kind},age,city.")
     names = {
         name if header.index(name) == at else f"{name} ({at + 1})": at
@@ -82,6 +83,12 @@ def read_features(source: Source, kind: str, options: ReadOptions) -> Attributes
     if not names:
         raise DataError(f"{source} has no feature columns beside the {kind} id. Add some.")
     return read_cells(table, id_column, names, options.skip_bad_lines)
+
+
+def _genres(cell: str) -> str:
+    if re.fullmatch(r"\[.*\]", cell):  # a list, as pandas writes it
+        return "|".join(name.strip(" '\"") for name in cell[1:-1].split(","))
+    return "|".join(map(str.strip, re.split("[|,;]", cell)))
 
 
 def _id_column(table: Table, header: list[str], kind: str, given: str | None) -> int:

@@ -17,11 +17,13 @@ class Roles:
     columns: dict[str, int] = field(default_factory=dict)
     # Why the time column cannot be told. That matters only if times are needed.
     time_problem: str | None = None
-    unused: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def roles_of_table(table: Table, options: ReadOptions, roles: Sequence[str]) -> Roles:
-    if table.header:
+    if table.header and not vocabulary.are_placeholders(
+        table.header, [row.cells for row in table.rows]
+    ):
         return roles_by_name(table.source, table.header, options, roles)
     if table.width < 2:
         raise DataError(
@@ -36,7 +38,9 @@ def roles_of_table(table: Table, options: ReadOptions, roles: Sequence[str]) -> 
             f"this is not one interaction a row. {LAYOUT_ADVICE}"
         )
     values = [table.values(column) for column in range(table.width)]
-    return roles_by_position(table.source, values, options, roles)
+    if table.header and not table.header[0]:
+        values[0] = []  # an index
+    return roles_by_position(table.source, values, options, roles, table.header)
 
 
 def roles_by_name(
@@ -61,30 +65,46 @@ def roles_by_name(
                 raise DataError(problem)
             found.time_problem = problem
     names = free_names()
+    if (
+        "rating" in open_roles
+        and "rating" in columns
+        and len(header) > 4
+        and vocabulary.plain(header[columns["rating"]]) == "weight"
+    ):
+        found.notes.append("Reading 'weight' as the rating; --rating-col none leaves it out.")
     spare = [
         at
         for at, name in enumerate(map(vocabulary.plain, names))
         if name not in ("", "index", "unnamed0") and not vocabulary.roles_named([name])
     ]
     missing = [role for role in ("user", "item") if role not in columns]
-    if len(missing) == 1 and len(spare) == 1:
-        columns[missing.pop()] = spare.pop()
+    if len(missing) == 1 and len(spare) == 1 and vocabulary.could_be_ids(names[spare[0]]):
+        role = missing.pop()
+        columns[role] = spare.pop()
+        found.notes.append(
+            f"Reading {quoted(names[columns[role]])} as the {role}; --{role}-col names another."
+        )
     if missing:
         raise DataError(
             f"{source}: cannot tell the {' and the '.join(missing)} among the columns "
             f"{listed(header)}. Use {' and '.join(f'--{role}-col' for role in missing)} "
-            "with a name or a number; if that line is data, add --has-header no."
+            "with a name or a number; if that line is data, add --has-header no. "
+            "Each row must hold one user and one item, so reshape a wide matrix first."
         )
     if "rating" in open_roles and "rating" not in columns:
-        found.unused = [names[at] for at in spare]
+        found.notes += _no_ratings([names[at] for at in spare])
     return found
 
 
 def roles_by_position(
-    source: object, values: list[list[str]], options: ReadOptions, roles: Sequence[str]
+    source: object,
+    values: list[list[str]],
+    options: ReadOptions,
+    roles: Sequence[str],
+    header: Sequence[str] | None = None,
 ) -> Roles:
     """Without names the order is user, item, rating, time. `values` samples each column."""
-    found, open_roles = _given(source, None, len(values), options, roles)
+    found, open_roles = _given(source, header, len(values), options, roles)
     columns = found.columns
     free = [at for at, sample in enumerate(values) if sample and at not in columns.values()]
     named_ids = "user" in columns and "item" in columns
@@ -103,7 +123,7 @@ def roles_by_position(
     if "rating" in open_roles and free:
         at, sample = free[0], values[free[0]]
         if len(free) > 2:
-            found.unused = [f"column {at + 1}" for at in free]
+            found.notes += _no_ratings([str(at + 1) for at in free])
             return found
         if _mostly(list(map(looks_like_epoch, sample))):
             raise DataError(
@@ -120,7 +140,11 @@ def roles_by_position(
             )
     if "time" in open_roles and free:
         sample = values[free[-1]]
-        numbered = len(sample) > 9 and values[columns["user"]] == list(map(str, range(len(sample))))
+        numbered = any(
+            len(sample) > fewest
+            and values[columns["user"]] == [str(first + at) for at in range(len(sample))]
+            for first, fewest in ((0, 2), (1, 9))
+        )
         dated = _mostly([looks_like_epoch(value) or looks_like_date(value) for value in sample])
         if numbered and not dated and not named_ids:
             raise DataError(
@@ -130,6 +154,11 @@ def roles_by_position(
         if _mostly([is_number(value) or looks_like_date(value) for value in sample]):
             columns["time"] = free[-1]
     return found
+
+
+def _no_ratings(unused: list[str]) -> list[str]:
+    advice = f"If one of the columns {listed(unused, 4)} holds ratings, name it with --rating-col."
+    return [f"There is no rating column, so each row counts as 1. {advice}"] if unused else []
 
 
 def _mostly(flags: list[bool]) -> bool:

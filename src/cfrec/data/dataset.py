@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from cfrec.data.arrays import Arrays, Texts, under, within
 from cfrec.data.interactions import Interactions
-from cfrec.errors import UnknownIdError, listed, quoted
+from cfrec.errors import UnknownIdError, UsageError, listed, quoted
 
 # One text for each user or item, by column name. "|" separates the values in a cell.
 Columns = dict[str, Texts]
@@ -85,3 +85,8 @@ class Dataset:
         }
         interactions = Interactions.unpack(facts["interactions"], arrays)
         return cls(interactions, reading=facts["reading"], **tables)
+
+
+def require_dataset(data: object) -> None:
+    if not isinstance(data, Dataset):
+        raise UsageError(f"Expected a Dataset, not {type(data).__name__}. Use load or from_rows.")

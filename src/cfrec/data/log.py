@@ -1,5 +1,6 @@
 """Checked rows in the order of the file, as compact columns, before any index is built."""
 
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from cfrec.data.times import TimeColumn
 from cfrec.errors import DataError, quoted
 
 MAX_ROWS = 1_000_000_000
+_NOT_AN_ID = r"(?m)^(# |:?---)"  # a comment, or the rule under a header
 
 
 class IdColumn:
@@ -28,14 +30,19 @@ class IdColumn:
         self.spellings: defaultdict[str, int] = defaultdict()
         self.spellings.default_factory = self.spellings.__len__
 
-    def encode(self, cells: Sequence[str], heading: str | None) -> bytes | None:
+    def encode(self, cells: Sequence[str], headings: Sequence[str]) -> bytes | None:
         """The codes, packed; or None if a new spelling needs a closer look."""
         known = len(self.spellings)
         codes = self._runs(cells) if self.grouped else None
         if codes is None:
             codes = pack(f"{len(cells)}I", *gather(self.spellings, cells))
         new = list(map(str.strip, islice(reversed(self.spellings), len(self.spellings) - known)))
-        if new and (not all(new) or max(map(len, new)) > MAX_ID_LENGTH or heading in new):
+        if new and (
+            not all(new)
+            or max(map(len, new)) > MAX_ID_LENGTH
+            or not set(headings).isdisjoint(new)
+            or (self.role == "user" and re.search(_NOT_AN_ID, "\n".join(new)))
+        ):
             return None
         return codes
 
@@ -53,6 +60,11 @@ class IdColumn:
     def forget_since(self, known: int) -> None:
         while len(self.spellings) > known:
             self.spellings.popitem()
+
+    def notes(self) -> list[str]:
+        rounded = re.search(r"(?m)^\d[.,]\d+E\+\d\d$", "\n".join(self.spellings))
+        problem = "looks rounded by a spreadsheet, which merges different ids. Export them as text."
+        return [f"The {self.role} id {quoted(rounded[0])} {problem}"] if rounded else []
 
     def check(self, cell: str) -> None:
         if not cell.strip():
@@ -100,7 +112,7 @@ class Log:
         if "rating" in roles.columns:
             self.ratings = RatingColumn(NumberReader(options.decimal, sep))
         if "time" in roles.columns:
-            self.times = TimeColumn(bad, options.date_order)
+            self.times = TimeColumn(bad, options)
         self.facts: dict[str, Any] = {}
         self.rating_advice = ""
 
@@ -123,8 +135,8 @@ class Log:
     def _add_if_clean(self, block: Block, header: list[str] | None) -> bool:
         at = self.roles.columns
         known_users, known_items = len(self.users.spellings), len(self.items.spellings)
-        users = self.users.encode(block.columns[at["user"]], header[at["user"]] if header else None)
-        items = self.items.encode(block.columns[at["item"]], None)
+        users = self.users.encode(block.columns[at["user"]], header or ())
+        items = self.items.encode(block.columns[at["item"]], ())
         try:
             ratings = self.ratings.encode(block.columns[at["rating"]]) if self.ratings else ()
         except ValueError:
@@ -145,6 +157,16 @@ class Log:
         at = self.roles.columns
         stripped = [cell.strip() for cell in cells]
         if not any(stripped) or stripped == self._header:  # joined files repeat their header
+            return False
+        if all(re.fullmatch(":?---+:?", cell) for cell in stripped if cell):
+            return False
+        if self._header and sorted(stripped) == sorted(self._header):
+            raise DataError(
+                f"{self.bad.place(line)}: the header comes again, in another order. "
+                "Give the joined files the same columns."
+            )
+        if stripped[0].startswith("# ") and at["user"] == 0:
+            self.bad.report(line, f"{quoted(self._sep.join(stripped))} is a comment among the rows")
             return False
         try:
             self.users.check(cells[at["user"]])

@@ -9,6 +9,7 @@ MAX_MAGNITUDE = 1e18
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _THOUSANDS = re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([,. \xa0\u202f])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -31,6 +32,8 @@ class NumberReader:
         if self._decimal:
             text = text.translate(_SWAP_MARKS) if self._decimal == "comma" else text
             text = text.replace(",", "") if _THOUSANDS.fullmatch(text) else text
+        elif grouped := _GROUPED.fullmatch(text):  # two kinds of mark leave no doubt
+            text = text.replace(grouped[1], "")
         if not text:
             raise ValueError("is empty")
         if not is_number(text) or (self._decimal and "," in text):

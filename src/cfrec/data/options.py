@@ -8,7 +8,8 @@ from cfrec.settings import option_name
 
 READING_CHOICES = {
     "layout": ("rows", "baskets", "adjacency"),
-    "date_order": ("dmy", "mdy"),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "time_unit": ("epoch", "excel"),
     "decimal": ("point", "comma"),
 }
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
@@ -23,10 +24,12 @@ class ReadOptions(NamedTuple):
     time_col: str | None = None
     sep: str | None = None
     has_header: bool | None = None
+    quotes: bool | None = None
     encoding: str | None = None
     layout: str = "rows"
     skip_bad_lines: bool = False
     date_order: str | None = None
+    time_unit: str | None = None
     decimal: str | None = None
     catalog: str | None = None
     user_features: str | None = None
@@ -41,7 +44,7 @@ def make_read_options(**values: Any) -> ReadOptions:
     for field in values.keys() - ReadOptions._fields:
         known = ", ".join(ReadOptions._fields)
         raise UsageError(f"No reading option is called {field!r}. Use: {known}.")
-    flags = ("has_header", "skip_bad_lines")
+    flags = ("has_header", "quotes", "skip_bad_lines")
     given: dict[str, Any] = {
         f: v if f in flags else str(v) for f, v in values.items() if v is not None
     }

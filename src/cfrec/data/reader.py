@@ -1,7 +1,7 @@
 """Reading interactions into a Log: from rows and columns, from lists, or from Python values."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, count, islice
 from typing import Any
 
@@ -11,7 +11,7 @@ from cfrec.data.log import Log
 from cfrec.data.options import SEPARATORS, ReadOptions
 from cfrec.data.records import LAYOUT_ADVICE, BadLines, Block, Splitter
 from cfrec.data.sources import Source
-from cfrec.data.table import Table, Text
+from cfrec.data.table import Row, Table, Text
 from cfrec.errors import DataError, UsageError, quoted
 
 _ROWS_A_BLOCK = 5000
@@ -30,7 +30,10 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str]) -> Log:
     log = Log(roles_of_table(table, options, roles), options, bad, table.sep, table.header)
     advice = LAYOUT_ADVICE if is_ratings and not table.header else ""
     if advice:
-        log.rating_advice = f"If the column holds no ratings, add --rating-col none. {advice}"
+        log.rating_advice = (
+            "If the ratings are elsewhere, number the columns with --item-col and --rating-col; "
+            f"if there are none, add --rating-col none. {advice}"
+        )
     for block in table.blocks(bad, advice):
         log.add(block)
     return _finished(log, "rows", table.sep, table.header)
@@ -56,7 +59,7 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
     if any(name != "Index" and not re.fullmatch(r"_\d+", name) for name in names):
         roles = roles_by_name(bad.source, names, options, vocabulary.ROLES)
     else:
-        values = [list(filter(None, column)) for column in zip(*map(cells_of, sample))]
+        values = [list(column) for column in zip(*map(cells_of, sample))]
         if names[:1] == ["Index"]:
             values[0] = []
         roles = roles_by_position(bad.source, values, options, vocabulary.ROLES)
@@ -76,6 +79,10 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
 def _cell(value: object) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, Sized):
+        raise UsageError("A cell must be one value. For a DataFrame, use itertuples().")
     text = str(int(value) if isinstance(value, bool) else value)
     return "" if text in ("None", "nan", "NaT", "<NA>") else text
 
@@ -86,13 +93,8 @@ def _read_lists(text: Text, options: ReadOptions, bad: BadLines) -> Log:
     body = [row for row in text.sample(sep) if not re.match(r"#(\s|$)", row.cells[0])]
     if not body:
         raise text.empty()
-    records = Splitter(sep).records(text.from_line(body[0].line), body[0].line)
-    headings = map(vocabulary.plain, body[0].cells)
-    heading = r"(user|customer|basket|transaction|item|product)(s|id|ids)?\d*"
-    named = all(re.fullmatch(heading, name) for name in headings) and not any(
-        cell[-1:].isdigit() for cell in body[0].cells[:1]
-    )
-    header = named if options.has_header is None else options.has_header
+    records = Splitter(sep, text.quotes).records(text.from_line(body[0].line), body[0].line)
+    header = _has_list_header(text, body, options)
     baskets = map(str, count(1))
 
     def pairs() -> Iterator[tuple[int, str, str]]:
@@ -110,6 +112,24 @@ def _read_lists(text: Text, options: ReadOptions, bad: BadLines) -> Log:
     log = Log(Roles({"user": 0, "item": 1}), options, bad, sep)
     _add_all(log, pairs())
     return _finished(log, options.layout, sep, body[0].cells if header else None)
+
+
+def _has_list_header(text: Text, rows: list[Row], options: ReadOptions) -> bool:
+    if options.has_header is not None:
+        return options.has_header
+    first, below = rows[0].cells, [row.cells for row in rows[1:]]
+    numbered = vocabulary.are_placeholders(first, below)
+    owned = bool(vocabulary.candidates("user", first[:1])) and all(
+        first[0] not in row for row in below
+    )
+    problem = None
+    if options.layout == "baskets" and (owned or (numbered and not first[0])) and len(first) > 1:
+        problem = "its first column is not an item. Use --layout adjacency"
+    elif options.layout == "adjacency" and all(": " in row.cells[0] for row in rows):
+        problem = "a colon follows each user. Use one separator throughout"
+    if problem:
+        raise DataError(f"{text.source}, line {rows[0].line}: {problem}; or add --has-header no.")
+    return numbered or owned or list(map(vocabulary.plain, first)) in (["items"], ["products"])
 
 
 def _list_separator(text: Text) -> str:
@@ -148,7 +168,7 @@ def _finished(log: Log, layout: str, sep: str | None, header: list[str] | None) 
         "separator": next((name for name in SEPARATORS if SEPARATORS[name] == sep), sep),
         "header": header is not None,
         "columns": {role: (header[at] if header else "") or str(at + 1) for role, at in columns},
-        "unused": log.roles.unused,
+        "notes": log.roles.notes + log.users.notes() + log.items.notes(),
         "rows": len(log),
         "skipped": log.bad.skipped,
         "first_skipped": log.bad.first,

@@ -51,11 +51,23 @@ def trimmed(cells: Sequence[str]) -> list[str]:
     return stripped
 
 
+def _refuse_stray_quotes(
+    bad: BadLines, line: int, spanned: list[str], sep: str, width: int
+) -> None:
+    """Two quotes that were meant as text would swallow the rows between them."""
+    if all(text.count(sep) == width - 1 for text in spanned):
+        raise DataError(
+            f"{bad.place(line)}: a quoted cell runs over {len(spanned)} lines that each look like "
+            "a row. Add --quotes no if quotes are plain text here, "
+            "or --quotes yes if it is one cell."
+        )
+
+
 class Splitter:
-    def __init__(self, sep: str) -> None:
-        self.sep = sep
+    def __init__(self, sep: str, quotes: bool | None = None) -> None:
+        self.sep, self._quotes = sep, quotes
         self._char = char = sep if len(sep) == 1 and sep.isascii() else _STAND_IN
-        self._content = bytes(set(range(256)) - set(f'{char}"\n'.encode()))
+        self._content = bytes(set(range(256)) - set(f"{char}\n".encode()))
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 
     def records(
@@ -72,7 +84,7 @@ class Splitter:
     ) -> Iterator[Block]:
         """Rows of `width` cells, a block at a time."""
         for text in blocks:
-            columns = self._quoted(text) if '"' in text else self._plain(text)
+            columns = self._quoted(text) if self._has_quotes(text) else self._plain(text)
             if len(columns) >= width and not any(map(any, columns[width:])):
                 yield Block(columns[:width], range(line, line + len(columns[0])))
                 line += len(columns[0])
@@ -83,6 +95,14 @@ class Splitter:
             for start, cells in self._careful(lines, blocks, line):
                 if cells is not None and not "".join(cells).strip():
                     continue
+                if cells and self._quotes is None and (runs_on := "".join(cells).count("\n")):
+                    _refuse_stray_quotes(
+                        bad,
+                        start,
+                        lines[start - line : start - line + runs_on + 1],
+                        self._char,
+                        width,
+                    )
                 if cells and len(cells) >= width and not "".join(cells[width:]).strip():
                     rows.append(cells[:width])
                     starts.append(start)
@@ -99,9 +119,16 @@ class Splitter:
     ) -> None:
         shown = quoted(text.replace(_STAND_IN, self.sep))
         if cells is None:
-            bad.report(line, f"a quote is not closed in {shown}")
+            bad.report(
+                line,
+                f"a quote is not closed in {shown}",
+                "If quotes are plain text here, add --quotes no." * (bad.skip is not None),
+            )
         else:
             bad.report(line, f"expected {width} fields but found {len(cells)} in {shown}", advice)
+
+    def _has_quotes(self, text: str) -> bool:
+        return self._quotes is not False and '"' in text
 
     def _plain(self, text: str) -> Sequence[Sequence[str]]:
         """The columns of a block without quotes, or none unless all its lines are equally wide."""
@@ -158,7 +185,7 @@ class Splitter:
         while at < len(lines):
             start, text = at, lines[at]
             cells: list[str] | None
-            if '"' not in text:
+            if not self._has_quotes(text):
                 cells, at = text.split(char), at + 1
                 if char == " ":
                     cells = list(filter(None, cells))

@@ -29,6 +29,8 @@ _PARQUET = (
 _NOT_TEXT = {
     rb"PAR1[\0-\x08\x15]": _PARQUET,
     rb"\xd0\xcf\x11\xe0": _SPREADSHEET,
+    rb"(?s).{257}ustar": "a tar archive. Pipe it in: tar -xOf FILE | cfrec ... --data -",
+    rb'\s*(\[\s*)?\{\s*"': "JSON. Convert it to CSV, as with jq -r '[.user, .item] | @csv'",
     rb"\x89CFREC": "a cfrec model. Open it with --model",
     rb"SQLite format 3\0": "an SQLite database. Export a table with sqlite3 -csv -header",
     rb"\x28\xb5\x2f\xfd": "compressed with zstd. Pipe it in: zstd -dc FILE | cfrec ... --data -",
@@ -67,7 +69,9 @@ def codec(encoding: str | None) -> str:
 
 def open_bytes(source: Source) -> io.BufferedReader:
     if source.path == "-":
-        return open(sys.stdin.fileno() if sys.stdin else -1, "rb", closefd=False)
+        if sys.stdin is None:
+            raise DataError("Standard input is closed. Name a file in place of -.")
+        return open(sys.stdin.fileno(), "rb", closefd=False)
     return open(source.path, "rb")
 
 
@@ -86,7 +90,8 @@ def reading(source: Source, encoding: str | None = None) -> Iterator[None]:
     except UnicodeError as error:
         raise DataError(
             f"{source} is not {encoding or 'UTF-8'} text ({getattr(error, 'reason', error)}). "
-            "Name its encoding with --encoding, such as cp1252, latin-1 or utf-16."
+            "Name its encoding with --encoding, such as cp1252, latin-1 or utf-16; "
+            "it applies to all of a command's files."
         ) from error
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
@@ -119,7 +124,7 @@ def _unpacked(source: Source, file: io.BufferedReader, stack: ExitStack) -> IO[b
             stream = stack.enter_context(import_module(module).open(stream))
             break
     for magic, kind in _NOT_TEXT.items():
-        if re.match(magic, stream.peek(16)):
+        if re.match(magic, stream.peek(512)):
             raise DataError(f"{source} is {kind}.")
     unpacked: IO[bytes] = stream
     return unpacked

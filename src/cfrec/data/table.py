@@ -34,7 +34,7 @@ class Text:
     """An open text file, with its first block at hand to judge it by."""
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
-        self.source = source
+        self.source, self.quotes = source, options.quotes
         self._blocks = text_blocks(source, options.encoding)
         self._skipped = 0
         for head in self._blocks:
@@ -53,7 +53,7 @@ class Text:
         return EmptyFileError(f"{self.source} is empty. Check the export that wrote it.")
 
     def sample(self, sep: str) -> list[Row]:
-        records = Splitter(sep).records(iter([self.head]), self._skipped + 1)
+        records = Splitter(sep, self.quotes).records(iter([self.head]), self._skipped + 1)
         rows = (Row(line, trimmed(['"'] if cells is None else cells)) for line, cells in records)
         return list(islice((row for row in rows if row.cells), _SAMPLE_ROWS))
 
@@ -82,26 +82,21 @@ class Table:
         self.header: list[str] | None = None
         at = self._find_header(rows, options.has_header)
         if at is not None:
-            self.header, rows = rows[at].cells, rows[at:]
+            heading, self.rows = rows[at], rows[at + 1 :]
+            self.header = [""] * _has_row_names(heading.cells, self.rows) + heading.cells
             self.width = len(self.header)
+            self._first_line = self.rows[0].line if self.rows else heading.line + 1
         else:
             self.width = _usual_width(rows)[0]
             while len(rows) > 1 and _is_comment(rows[0].cells, self.width):
                 rows = rows[1:]
+            self.rows, self._first_line = rows, rows[0].line
         if self.width > MAX_COLUMNS:
             raise DataError(f"{self.source} has over {MAX_COLUMNS:,} columns. {LAYOUT_ADVICE}")
-        self._first_line = rows[0].line
-        self.rows = rows[1:] if self.header else rows
 
     def blocks(self, bad: BadLines, advice: str = "") -> Iterator[Block]:
-        blocks = self._text.from_line(self._first_line)
-        skip = self.header is not None
-        for block in Splitter(self.sep).blocks(blocks, self._first_line, self.width, bad, advice):
-            if skip:
-                block = Block([column[1:] for column in block.columns], block.lines[1:])
-                skip = False
-            if block.lines:
-                yield block
+        splitter, line = Splitter(self.sep, self._text.quotes), self._first_line
+        return splitter.blocks(self._text.from_line(line), line, self.width, bad, advice)
 
     def values(self, column: int) -> list[str]:
         """The sample's non-empty cells in one column."""
@@ -122,8 +117,7 @@ class Table:
         width = _usual_width(rows)[0]
         for at, row in enumerate(rows[:50]):
             cells, comment = row.cells, re.match(_COMMENT, row.cells[0])
-            as_wide = len(cells) == width if comment else len(cells) >= max(2, width)
-            if (as_wide or at + 1 == len(rows)) and len(cells) > 1 and self._names(cells) >= 2:
+            if (len(cells) == width if comment else len(cells) > 1) and self._names(cells) >= 2:
                 follower = rows[at + 1].cells if at + 1 < len(rows) else []
                 if self._names(follower) < self._names(cells) or follower == cells:
                     return at
@@ -168,9 +162,9 @@ class Table:
         width = _usual_width(rows)[0]
         wide = (at for at, row in enumerate(rows) if len(row.cells) >= width)
         at = next((at for at in wide if not _is_comment(rows[at].cells, width)), 0)
-        if has_header:
-            return at
         cells, below = rows[at].cells, rows[at + 1 :]
+        if has_header or vocabulary.are_placeholders(cells, [row.cells for row in below]):
+            return at
         columns = [_column(below, column) for column in range(min(len(cells), MAX_COLUMNS))]
         if any(is_number(cell) or cell in values for cell, values in zip(cells, columns)):
             return None
@@ -190,6 +184,14 @@ class Table:
                 "header. Add --has-header yes or --has-header no."
             )
         return None
+
+
+def _has_row_names(header: list[str], rows: list[Row]) -> bool:
+    """R's write.table numbers the rows in a column that the header leaves out."""
+    return len(rows) > 1 and all(
+        len(row.cells) == len(header) + 1 and row.cells[0] == str(number)
+        for number, row in enumerate(rows, 1)
+    )
 
 
 def _column(rows: list[Row], column: int) -> list[str]:

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from math import isfinite
 
 from cfrec.data.arrays import extend
+from cfrec.data.options import ReadOptions
 from cfrec.data.records import BadLines
 from cfrec.errors import DataError, quoted
 
@@ -23,6 +24,7 @@ _DATE = (
 )
 _COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?"  # 20240131, 20240131235959
 _LARGEST_SECONDS = 1e11  # the year 5138; in milliseconds, 1973
+_EXCEL_DAYS = 25569, 73051  # 1970 and 2100
 
 
 def looks_like_date(cell: str) -> bool:
@@ -36,9 +38,9 @@ def looks_like_epoch(cell: str) -> bool:
 class TimeColumn:
     """The cells of a time column, kept as one string a block until someone asks for them."""
 
-    def __init__(self, bad: BadLines, date_order: str | None) -> None:
+    def __init__(self, bad: BadLines, options: ReadOptions) -> None:
         self._place = bad.place
-        self._given_order = date_order
+        self._given_order, self._unit = options.date_order, options.time_unit
         self._blocks: list[str] = []
         self._lines: list[Sequence[int]] = []
         self._starts = [0]
@@ -66,13 +68,18 @@ class TimeColumn:
         times = array("d")
         for text, lines in zip(self._blocks, self._lines):
             cells = text.split("\0")
-            if text.replace("\0", "").isdecimal() and not self._compact:
+            if text.replace("\0", "").isdecimal() and not self._compact and self._unit != "excel":
                 with suppress(ValueError):
                     seconds = list(map(float, cells))
                     if max(seconds) < _LARGEST_SECONDS:
                         extend(times, seconds)
                         continue
             extend(times, list(map(self._seconds, map(str.strip, cells), lines)))
+        if not self._unit and all(_EXCEL_DAYS[0] <= time <= _EXCEL_DAYS[1] for time in times):
+            raise DataError(
+                f"{self._place(self._lines[0][0])}: the time {times[0]:g} may be a spreadsheet's "
+                "day number or epoch seconds. Add --time-unit excel or --time-unit epoch."
+            )
         return times
 
     def _seconds(self, cell: str, line: int) -> float:
@@ -80,8 +87,8 @@ class TimeColumn:
             return self._parse(cell)
         except _AmbiguousOrder:
             raise DataError(
-                f"{self._place(line)}: the date {quoted(cell)} may be day/month or month/day. "
-                "Say which with --date-order dmy or --date-order mdy."
+                f"{self._place(line)}: the date {quoted(cell)} can be read in several orders. "
+                "Say which with --date-order dmy, mdy or ymd."
             ) from None
         except (ValueError, OverflowError):
             raise DataError(
@@ -100,17 +107,21 @@ class TimeColumn:
         seconds = float(cell.replace(",", "."))
         if not isfinite(seconds) or abs(seconds) > 1e20:
             raise ValueError(cell)
+        if self._unit == "excel":
+            return (seconds - _EXCEL_DAYS[0]) * 86400
         while abs(seconds) >= _LARGEST_SECONDS:  # milli-, micro- or nanoseconds
             seconds /= 1000
         return seconds
 
     def _spelled(self, match: re.Match[str]) -> float:
         first, second, third, hour, minute, seconds, half, sign, hours, minutes = match.groups("")
-        if first.isdigit() and len(first) == 4:
+        if first.isdigit() and (len(first) == 4 or self._given_order == "ymd"):
             year, month, day = first, second, third
         elif first.isalpha() or second.isalpha():
             year, month, day = third, *sorted((first, second), key=str.isdigit)
-        elif self._order is None and int(first) != int(second):
+        elif (self._order is None and int(first) != int(second)) or (
+            not self._given_order and re.match(r"\d\d-\d\d-\d\d(?!\d)", match[0])
+        ):
             raise _AmbiguousOrder
         else:
             year, month, day = (

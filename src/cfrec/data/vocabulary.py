@@ -6,14 +6,14 @@ from collections.abc import Sequence
 _USER = (
     "user|customer|cust|client|member|reviewer|visitor|buyer|shopper|listener|viewer|reader|player"
     "|person|account|profile|subscriber|student|rater|kunde|kunden|nutzer|benutzer|usuario|cliente"
-    "|utilisateur|用户|ユーザー"
+    "|leser|utilisateur|用户|ユーザー"
 )
 _ITEM = (
     "item|movie|product|prod|book|artist|song|track|album|film|game|article|video|anime|business"
     "|recipe|course|content|listing|show|joke|app|interest|stock|artikel|produkt|producto|produit"
     "|商品|物品"
 )
-_ID = "id|ids|no|nr|num|number|code|key|idx|uuid"
+_ID = "id|ids|no|nr|num|number|code|key|idx|uuid|nummer"
 _GROUP = "order|session|basket|cart|invoice|transaction|receipt|playlist"
 
 # For each role, patterns from the surest down. The first that matches any column decides.
@@ -26,7 +26,7 @@ _PATTERNS = {
     "item": (
         f"({_ITEM})s?({_ID})?|id({_ITEM})|iid|({_ITEM}|variant|lineitem)?(sku|isbn|isbn1[03]|asin"
         "|ean|upc|gtin)",
-        f"({_ITEM}|lineitem)(name|title)|title",
+        f"({_ITEM}|lineitem)(name|title)|title|titel",
     ),
     "rating": (
         f"({_USER}|{_ITEM}|star|review|my|your)?ratings?(value)?|bewertung|评分",
@@ -35,7 +35,7 @@ _PATTERNS = {
     "time": (
         "(unix|event)?timestamp(ms|utc)?|unix(review)?time",
         "(event|order|purchase|invoice|review|rating|transaction)?(date|time|datetime)|ts|epoch"
-        "|(created|rated|played|purchased|ordered|watched|viewed)(at|on|date)?|daterated|datum"
+        "|(created|rated|played|purchased|ordered|watched|viewed)(at|on|date)?|date(rated|added)|datum"
         "|fecha|时间",
     ),
     "id": (_ID,),
@@ -59,6 +59,29 @@ def candidates(role: str, header: Sequence[str]) -> list[int]:
             # Beside `product_id`, a column `product` is its name.
             return [at for at in found if names[at] + "id" not in names]
     return []
+
+
+def are_placeholders(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a first row only numbers the columns, as R, Spark and pandas do: V1,V2 or ,0,1."""
+    indexed = not cells[0]
+    names = list(map(plain, cells[indexed:]))
+    prefix = names[0].rstrip("0123456789")
+    if not any(names == [f"{prefix}{first + at}" for at in range(len(names))] for first in (0, 1)):
+        return False
+    if not prefix:
+        return indexed and any(row[0] for row in below)
+    recurs = any(cell in row for row in below for cell in cells[indexed:])
+    known = prefix in ("v", "c", "col", "column", "field", "var", "item", "product")
+    return known and len(names) > 1 and bool(below) and not recurs
+
+
+def could_be_ids(name: str) -> bool:
+    """For a column whose name gives no role."""
+    not_ids = (
+        r"|index|unnamed0|id|row.*|.*(quantity|qty|amount|price|cost|total|count|value|revenue"
+        r"|review|text|comment|country|gender|status|duration|hours)s?|age|city"
+    )
+    return not re.fullmatch(not_ids, plain(name))
 
 
 def roles_named(cells: Sequence[str], roles: Sequence[str] = ROLES) -> int:

@@ -65,7 +65,7 @@ def _scale(
 
 def _round_ticks(values: list[float]) -> list[float]:
     """From zero, so that differences look as large as they are."""
-    top = max(values) or 1
+    top = round(max(values), 9) or 1
     magnitude = 10.0 ** floor(log10(top / 5))
     step = next(magnitude * factor for factor in (1, 2, 5, 10) if magnitude * factor * 6 >= top)
     return [step * tick for tick in range(ceil(top / step) + 1)]

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from math import fsum, log1p, sqrt
+from math import ceil, fsum, log1p, sqrt
 from random import Random
 from typing import NamedTuple
 
+from cfrec import progress
 from cfrec.batch import jobs
 from cfrec.batch.runner import Runner
 from cfrec.data.arrays import Arrays, gather
-from cfrec.errors import DataError
+from cfrec.errors import DataError, counted
 from cfrec.evaluation.metrics import ListScores, mean, score_list
 from cfrec.evaluation.splits import Fold
 from cfrec.filters import Filters, Policy, make_policy
@@ -20,7 +21,7 @@ from cfrec.recommender import Recommender, Subject
 from cfrec.settings import NEIGHBOUR_ALGOS, Settings
 
 _KEPT_TABLES = 4
-POPULARITY_BANDS = 10
+HEAD_PERCENTS = (1, 2, 5, 10, 20, 50, 100)
 
 
 class Case(NamedTuple):
@@ -38,7 +39,7 @@ class Outcome:
     users: int
     unknown_users: int
     ndcg_by_user: dict[str, float]
-    # The share of the recommendations in each tenth of the items, most popular first.
+    # The share of the recommendations that go to the most popular HEAD_PERCENTS of the items.
     by_popularity: list[float]
 
 
@@ -66,6 +67,16 @@ class Judge:
             for name, user, items in zip(test.users, self._user_of, test.by_user)
             if items
         ]
+        known_already = sum(
+            len(case.relevant.intersection(known.by_user[case.user]))
+            for case in self.cases
+            if case.user is not None
+        )
+        if known_already:
+            progress.warn(
+                f"{counted(known_already, 'test row')} also in the training set can only be "
+                "missed, as seen items are never listed."
+            )
         if not self.cases:
             raise DataError("No test row has --min-rating or more. Lower it.")
 
@@ -134,9 +145,8 @@ class Judge:
         metrics["coverage"] = sum(item in shown for item in held) / (len(held) or 1)
         metrics["pooled_recall"] = sum(s.hits for s in scores) / sum(c.total for c in self.cases)
         metrics["popularity"] = fsum(log1p(degrees[i]) * count for i, count in shown.items()) / rows
-        bands = [0.0] * POPULARITY_BANDS
-        for place, item in enumerate(held):
-            bands[place * POPULARITY_BANDS // len(held)] += shown[item] / rows
+        heads = (held[: ceil(len(held) * percent / 100)] for percent in HEAD_PERCENTS)
+        bands = [sum(shown[item] for item in head) / rows for head in heads]
         ndcg = {case.name: score.ndcg for case, score in zip(self.cases, scores)}
         return Outcome(metrics, len(lists), len(lists) - known_users, ndcg, bands)
 

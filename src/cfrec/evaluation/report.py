@@ -7,6 +7,7 @@ from typing import Any
 
 from cfrec import __version__
 from cfrec.evaluation.charts import Series, chart
+from cfrec.evaluation.judge import HEAD_PERCENTS
 from cfrec.evaluation.scoring import Result
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -103,11 +104,10 @@ def _charts(
         points = [(100 * row["coverage"], row["ndcg"], label) for row, label in zip(rows, labels)]
         by_coverage.append(Series(name, colours[name], points))
         best = max(results, key=lambda result: result.row["ndcg"])
-        shares = enumerate(best.by_popularity, 1)
+        shares = zip(HEAD_PERCENTS, best.by_popularity)
         points = [(band, 100 * share, f"{_name(best.row)}: {share:.1%}") for band, share in shares]
         by_popularity.append(Series(name, colours[name], points))
     ks = sorted({k for series in by_k for k, _, _ in series.points if k}) or [1]
-    bands = [band for band, _, _ in by_popularity[0].points]
     return [
         ("Accuracy against k", chart(by_k, "neighbours (k)", f"nDCG@{n}", ks, log_x=True)),
         ("Accuracy against coverage", chart(by_coverage, "coverage, %", f"nDCG@{n}")),
@@ -115,9 +115,10 @@ def _charts(
             "Recommendations by item popularity",
             chart(
                 by_popularity,
-                "tenth of the items, most popular first",
-                "% of rows, at the best k",
-                bands,
+                "the most popular items, % of all",
+                "% of the rows, at the best k",
+                HEAD_PERCENTS,
+                log_x=True,
             ),
         ),
     ]

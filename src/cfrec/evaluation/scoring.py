@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cfrec import progress
 from cfrec.batch.runner import Runner
-from cfrec.data.dataset import Dataset
+from cfrec.data.dataset import Dataset, require_dataset
 from cfrec.errors import UsageError, counted
 from cfrec.evaluation.judge import Judge, Outcome
 from cfrec.evaluation.metrics import margin, mean
@@ -27,8 +27,8 @@ class Result(NamedTuple):
 
 def evaluate(
     data: Dataset,
-    algos: str | Sequence[str] = NEIGHBOUR_ALGOS,
-    ks: int | Sequence[int] = 30,
+    algo: str | Sequence[str] = NEIGHBOUR_ALGOS,
+    k: int | Sequence[int] = 30,
     n: int = 10,
     *,
     test: Dataset | None = None,
@@ -40,7 +40,9 @@ def evaluate(
     **settings: Any,
 ) -> list[dict[str, Any]]:
     """The rows of `cfrec evaluate`, as dicts. With `test`, all of `data` is for training."""
-    entries = entries_for(algos, ks, settings)
+    entries = entries_for(algo, k, settings)
+    for each in (data, test or data):
+        require_dataset(each)
     plan = make_plan(split, test_fraction, folds, settings.get("seed", 0), test is not None)
     parts = choose_folds(data, test, plan)
     with Runner(jobs) as runner:
@@ -68,7 +70,7 @@ def entries_for(
         make_settings(**settings._asdict() | {"k": k})
         for settings in settings_for(names, values)
         for k in (
-            ([ks] if isinstance(ks, int) else ks) if settings.algo in NEIGHBOUR_ALGOS else [30]
+            (ks if isinstance(ks, Iterable) else [ks]) if settings.algo in NEIGHBOUR_ALGOS else [30]
         )
     ]
     return with_baselines([Entry(settings.algo, settings) for settings in chosen])
@@ -106,10 +108,11 @@ def compare(
             " ".join(options + ["--no-features"] * (not entry.with_features)) or None
         )
     if unknown := results[0].row["unknown_users"]:
-        fate = "they got the fallback" if fallback else "their empty lists score 0"
+        fate = "They got the fallback" if fallback else "Their lists are empty and score 0"
+        features = ", unless fm has their features" * any(e.label == "fm" for e in entries)
         progress.note(
-            f"Of {counted(results[0].row['users'], 'test user')}, {unknown:,} had no training "
-            f"rows; {fate}, unless fm had their features."
+            f"Of {counted(results[0].row['users'], 'list')}, {unknown:,} were for users with no "
+            f"training rows. {fate}{features}."
         )
     return results
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from random import Random
 from typing import Any, NamedTuple
 
 from cfrec import progress
@@ -12,7 +11,7 @@ from cfrec.evaluation.metrics import margin, mean
 from cfrec.recommender import Recommender
 from cfrec.settings import NEIGHBOUR_ALGOS, Settings, make_settings
 
-DEFAULT_SECONDS = 120.0
+DEFAULT_SECONDS = 100.0
 DEFAULT_TRIALS = 150
 MOST_VALIDATION_USERS = 3000
 
@@ -26,13 +25,17 @@ def _ladder(field: str, *values: Any) -> Ladder:
 
 
 _NEIGHBOUR_KNOBS = [
+    _ladder("alpha", 0.0, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0),
+    _ladder("exponent", 0.5, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0),
     _ladder("k", 3, 5, 10, 20, 30, 50, 80, 120, 200, 300),
-    _ladder("exponent", 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0),
-    _ladder("alpha", 0.0, 0.15, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0),
     _ladder("shrink", 0.0, 5.0, 20.0, 80.0),
-    _ladder("damping", "none", "log", "linear"),
-    _ladder("similarity", "cosine", "jaccard"),
 ]
+# Tried last: Jaccard rules out alpha, and damping makes every later trial slower.
+_LAST_KNOBS = [
+    _ladder("similarity", "cosine", "jaccard"),
+    _ladder("damping", "none", "log", "linear"),
+]
+_LEAST_GAIN = 0.002  # of the score; a smaller step up is noise
 _WEIGHTINGS = [
     {"binary": False, "log_scale": False},
     {"binary": True, "log_scale": False},
@@ -66,7 +69,6 @@ class Search:
 
     def __init__(self, judge: Judge, defaults: list[Settings], fixed: set[str], seed: int) -> None:
         self._judge, self._defaults, self._fixed = judge, defaults, fixed
-        self._random = Random(seed).random
         self.trials: dict[Settings, Trial] = {}
         judge.sample(MOST_VALIDATION_USERS, seed)
 
@@ -130,12 +132,14 @@ class Search:
         improved = True
         while improved:
             improved = False
-            for knob in sorted(knobs, key=lambda _: self._random()):
+            for knob in knobs:
                 for direction in (1, -1):
                     while step := _step(here, knob, direction):
                         if step not in self.trials:
                             yield step
-                        if self._score(step) <= self._score(here):
+                        if self._score(step) - self._score(here) <= _LEAST_GAIN * abs(
+                            self._score(here)
+                        ):
                             break
                         here, improved = step, True
 
@@ -156,7 +160,7 @@ class Search:
                 float(f"{usual * 1.5**power:.3g}") if power else None for power in range(-6, 7)
             ]
             knobs.append(_ladder("regularization", *penalties))
-        return knobs
+        return knobs + _LAST_KNOBS * (default.algo in NEIGHBOUR_ALGOS)
 
 
 def _step(here: Settings, knob: Ladder, direction: int) -> Settings | None:

@@ -57,7 +57,7 @@ class EASE(Learned):
                 total = np.zeros(len(row))
             total += row if weight == 1 else weight * row.astype(np.float64)
         if total is not None:
-            scores[self._kept] = total
+            scores[self._kept] = np.where(total == 0, -np.inf, total)  # 0: nothing links to it
         return scores
 
     def terms(self, query: Query, item: int) -> list[Term]:

@@ -4,17 +4,19 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from math import sqrt
 
 import numpy as np
 
 from cfrec.data.dataset import Columns
 from cfrec.data.numbers import NumberReader
-from cfrec.errors import quoted
+from cfrec.errors import DataError, quoted
 from cfrec.models.solvers.side import Side
 
-_MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-"}
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "#n/a"}
 _CODE_COLUMN = r"(?i)zip|post|code|(^|[\W_])id$|(?-i:[a-z]I[dD])$"
+_MOSTLY = 0.8
 _BANDS = 8
 _MOST_DEVIATIONS = 4
 
@@ -76,9 +78,17 @@ def _numbers(name: str, cells: list[str]) -> dict[str, float]:
     if re.search(_CODE_COLUMN, name) or any(re.match(r"0\d", cell) for cell in filled):
         return {}
     read = NumberReader(None, ",")
-    try:
-        numbers = {cell: read(cell) for cell in filled}
-    except ValueError:
-        return {}
+    numbers = {}
+    for cell in filled:
+        with suppress(ValueError):
+            numbers[cell] = read(cell)
+    if len(numbers) < len(filled):
+        if len(numbers) < _MOSTLY * len(filled):
+            return {}
+        odd = next(cell for cell in filled if cell not in numbers)
+        raise DataError(
+            f"The feature {quoted(name)} holds numbers, but also {quoted(odd)}. Correct that cell; "
+            f"or, if they are categories, end the column's name in _code."
+        )
     read.settle(f"The feature {quoted(name)}", "Write its numbers with a decimal point only.")
     return numbers

@@ -1,6 +1,6 @@
 """One axis of the data, as the neighbour search sees it."""
 
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from math import fsum
 
@@ -18,11 +18,11 @@ class Side:
         self.degrees = rows.lengths
         self._as_set = lru_cache(512)(lambda row: frozenset(rows[row]))
 
-    def common(self, row: int, others: Set[int]) -> Collection[int]:
+    def common(self, row: int, others: set[int]) -> Collection[int]:
         degree = self.degrees[row]
         if degree > _LONG_ROW and degree > 8 * len(others):
             return self._as_set(row) & others
-        return list(filter(others.__contains__, self.rows[row]))
+        return others.intersection(self.rows[row])
 
 
 class Graph:

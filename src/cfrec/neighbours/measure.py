@@ -20,7 +20,7 @@ class Measure:
 
     def __init__(self, settings: Settings) -> None:
         self.alpha = settings.alpha
-        self.beta = 1 - settings.alpha if settings.beta is None else settings.beta
+        self.beta = settings.neighbour_exponent
         self.shrink = settings.shrink
         self.min_overlap = settings.min_overlap
         self.damped = settings.damping != "none"

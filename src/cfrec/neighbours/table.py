@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from cfrec.data.arrays import Arrays, extend
 
-
 Row = tuple[Sequence[int], Sequence[float]]
 
 _TYPECODES = {"starts": "Q", "sizes": "I", "neighbours": "I", "similarities": "d"}

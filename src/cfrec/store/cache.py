@@ -21,7 +21,7 @@ from cfrec import __version__
 from cfrec.data.arrays import Arrays
 from cfrec.data.dataset import Dataset
 from cfrec.errors import CfrecError, UsageError
-from cfrec.files import replacing
+from cfrec.files import drafting
 from cfrec.store import archive
 from cfrec.store.archive import Archive
 
@@ -142,7 +142,7 @@ class _Inputs:
         with suppress(OSError, CfrecError):
             os.makedirs(folder(), 0o700, exist_ok=True)
             self._evict(limit - size)
-            with replacing(self._path(key), 0o600, durable=False) as file:
+            with drafting(self._path(key), 0o600) as file:
                 facts = entry.facts | {"identity": self._identity, "key": key}
                 archive.write(file, Archive(facts, entry.arrays))
 
