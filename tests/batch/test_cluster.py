@@ -7,14 +7,15 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from cfrec.batch import cluster
 from helpers import CFREC, as_csv, random_rows, wait_for, write
 
 distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
+cluster = import_module("cfrec.batch.cluster")
 
 
 @contextmanager
@@ -77,9 +78,22 @@ def test_a_cluster_gives_the_same_bytes(cfrec, shared, line, monkeypatch):
         outputs.append(Path("out").read_bytes())
     assert outputs[0] == outputs[1] != b""
     assert len(sent) == 1
-    assert not any(
-        shared[2].run(lambda: len(sys.modules["cfrec.batch.cluster"]._open_jobs)).values()
-    )
+    assert not parcels(shared[2])
+
+
+def parcels(client):
+    names = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
+    return [name for own in names for name in own if name.startswith("cfrec")]
+
+
+def test_what_a_killed_client_left_is_freed_by_the_next(cfrec, shared):
+    address, _, client = shared
+    line = f"recommend --all-users --n 200 --scheduler {address}"
+    with subprocess.Popen([*CFREC, *line.split()], stdout=-1) as process:
+        process.stdout.read(1)
+        process.kill()
+    assert len(parcels(client)) == 4  # the index and the job, on both workers
+    wait_for(lambda: cfrec(f"similar --user 0 --scheduler {address}") and not parcels(client))
 
 
 def test_workers_with_another_version_are_refused(cfrec, shared, monkeypatch):
@@ -91,12 +105,14 @@ def test_workers_with_another_version_are_refused(cfrec, shared, monkeypatch):
 
 def test_a_worker_killed_midway_changes_nothing(cfrec, tmp_path_factory):
     line = "recommend --all-users --n 200"
-    with running_cluster(tmp_path_factory.mktemp("cluster"), 2) as (address, workers, _):
+    with running_cluster(tmp_path_factory.mktemp("cluster"), 2) as (address, workers, client):
         # The output is far larger than a pipe, so the run cannot finish before we read on.
         with subprocess.Popen(
             [*CFREC, *line.split(), "--scheduler", address], stdout=-1
         ) as process:
             start = process.stdout.read(10_000)
+            wait_for(lambda: not any(client.processing().values()))
+            client.amm.run_once()  # drops the spare copies of whatever Dask manages
             os.kill(workers[0].pid, signal.SIGKILL)
             output = start + process.stdout.read()
         assert process.returncode == 0

@@ -173,6 +173,7 @@ def test_what_cannot_be_told_names_the_option_that_settles_it(text, options, fra
         ('u\t"Weird Al" Yankovic\nu\t12" Mix\n', [("u", '"Weird Al" Yankovic'), ("u", '12" Mix')]),
         ("u,a|b,1\nv,c|d,1\n", [("u", "a|b"), ("v", "c|d")]),
         ("u1,034545104X\nu2,7\n", [("u1", "034545104X"), ("u2", "7")]),
+        ("ann,tea\nstudent,book\n", [("ann", "tea"), ("student", "book")]),
         ("ann,book\nbob,book\n", [("ann", "book"), ("bob", "book")]),
     ],
 )

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from cfrec import progress
-from cfrec.errors import UsageError
+from cfrec.errors import UsageError, missing_extra
 from cfrec.recommender import Recommender
 
 if TYPE_CHECKING:
@@ -52,8 +52,10 @@ class Runner:
         self._running: Generator[Any, None, None] | None = None
         self._cluster: Cluster | None = None
         if scheduler:
-            from cfrec.batch.cluster import connect
-
+            try:
+                from cfrec.batch.cluster import connect
+            except ImportError as error:
+                raise missing_extra("--scheduler", "cluster") from error
             self._cluster = self._stack.enter_context(connect(scheduler))
 
     def __enter__(self) -> Self:

@@ -9,8 +9,9 @@ from cfrec.data.dataset import Columns
 from cfrec.data.numbers import is_number
 from cfrec.data.options import ReadOptions
 from cfrec.data.records import BadLines
+from cfrec.data.sample import Text
 from cfrec.data.sources import Source
-from cfrec.data.table import Table, Text
+from cfrec.data.table import Table
 from cfrec.errors import DataError, listed, quoted
 
 

@@ -8,6 +8,7 @@ from cfrec.data import vocabulary
 from cfrec.data.arrays import Ids, gather
 from cfrec.data.options import ReadOptions
 from cfrec.data.reader import read_text
+from cfrec.data.sample import EmptyFileError, Text
 from cfrec.data.sources import Source
 from cfrec.data.streams import (
     MAX_LINE_LENGTH,
@@ -17,7 +18,6 @@ from cfrec.data.streams import (
     reading,
     text_blocks,
 )
-from cfrec.data.table import EmptyFileError, Text
 from cfrec.errors import DataError, quoted
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from cfrec.data import vocabulary
 from cfrec.data.attributes import Attributes, read_catalog, read_cells
 from cfrec.data.options import ReadOptions
+from cfrec.data.sample import Text
 from cfrec.data.sources import Located, Source
-from cfrec.data.table import Table, Text
+from cfrec.data.table import Table
 
 _GENRES_100K = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "

@@ -10,8 +10,9 @@ from cfrec.data.columns import Roles, roles_by_name, roles_by_position, roles_of
 from cfrec.data.log import Log
 from cfrec.data.options import SEPARATORS, ReadOptions
 from cfrec.data.records import LAYOUT_ADVICE, BadLines, Block, Splitter
+from cfrec.data.sample import Row, Text
 from cfrec.data.sources import Source
-from cfrec.data.table import Row, Table, Text
+from cfrec.data.table import Table
 from cfrec.errors import DataError, UsageError, quoted
 
 _ROWS_A_BLOCK = 5000

@@ -3,7 +3,7 @@
 score(i) = sum of B[h, i] over the user's items h
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -31,11 +31,6 @@ class EASE(Learned):
         kept = np.sort(np.argsort(-degrees, kind="stable")[: min(limit, held)])
         needed = ease.peak_bytes(len(kept), len(items))
         require_memory(needed, f"EASE on {len(kept):,} items", "Lower --max-items.")
-        if held > limit and self.settings.max_items is None:
-            progress.warn(
-                f"EASE models the {limit:,} most popular of the {held:,} items. All of them would "
-                f"need about {ease.peak_bytes(held, len(items)) / 2**30:.1f} GB; see --max-items."
-            )
         # Sorted histories make the sums, and so the last digits, independent of the row order.
         owners = np.repeat(np.arange(len(data.users)), data.by_user.lengths)
         items = items[np.lexsort((items, owners))]
@@ -48,6 +43,16 @@ class EASE(Learned):
                 tick=lambda: advance(1),
             )
         return {"items": flat(kept.astype(np.int32)), "weights": flat(weights)}
+
+    def expect(self, users: Sequence[int]) -> None:
+        held = sum(map(bool, self.interactions.by_item.lengths))
+        if held > DEFAULT_MAX_ITEMS and self.settings.max_items is None:
+            needed = ease.peak_bytes(held, len(self.interactions)) / 2**30
+            progress.warn(
+                f"EASE models the {DEFAULT_MAX_ITEMS:,} most popular of the {held:,} items. "
+                f"All of them would need about {needed:.1f} GB; see --max-items."
+            )
+        super().expect(users)
 
     def all_scores(self, query: Query) -> Vector:
         scores = np.full(len(self.interactions.items), -np.inf)

@@ -1,0 +1,89 @@
+"""Which of the first rows is the header, if any."""
+
+import re
+from collections.abc import Sequence
+
+from cfrec.data import vocabulary
+from cfrec.data.numbers import is_number
+from cfrec.data.options import ReadOptions
+from cfrec.data.sample import COMMENT, MAX_COLUMNS, Row, column_of, is_comment, usual_width
+from cfrec.data.sources import Source
+from cfrec.data.times import looks_like_date
+from cfrec.errors import DataError, listed
+
+
+class HeaderFinder:
+    def __init__(self, source: Source, options: ReadOptions, roles: Sequence[str]) -> None:
+        """`roles` are what the header may name."""
+        self._source, self._roles = source, roles
+        given = (options.column(role) for role in vocabulary.ROLES)
+        names = {vocabulary.plain(name) for name in given if name and not name.isdecimal()}
+        self._given_names = names - {"none"}
+
+    def _names(self, cells: list[str]) -> int:
+        """How many columns of a row have names that we know or were given."""
+        if len(cells) > MAX_COLUMNS or any(map(is_number, cells[:1])):
+            return 0
+        given = len(self._given_names & set(map(vocabulary.plain, cells)))
+        return max(vocabulary.roles_named(cells, self._roles), 2 * given)
+
+    def named(self, rows: list[Row]) -> int | None:
+        """The first row that names two columns, if only titles and comments stand above it."""
+        width = usual_width(rows)[0]
+        like_rows = 0  # titles that happen to hold as many separators as a row
+        for at, row in enumerate(rows[:50]):
+            cells, comment = row.cells, re.match(COMMENT, row.cells[0])
+            if (len(cells) == width if comment else len(cells) > 1) and self._names(cells) >= 2:
+                follower = rows[at + 1].cells if at + 1 < len(rows) else []
+                if self._names(follower) < self._names(cells) or follower == cells:
+                    return at if not like_rows or _plainly_names(cells) else None
+            elif len(cells) == width and not comment:
+                like_rows += 1
+                if like_rows > 3 or (any(map(is_number, cells)) and " " not in "".join(cells)):
+                    break
+        return None
+
+    def find(self, rows: list[Row], has_header: bool | None) -> int | None:
+        if has_header is False:
+            return None
+        at = self.named(rows)
+        if at is not None:
+            return at
+        width = usual_width(rows)[0]
+        wide = (at for at, row in enumerate(rows) if len(row.cells) >= width)
+        at = next((at for at in wide if not is_comment(rows[at].cells, width)), 0)
+        cells, below = rows[at].cells, rows[at + 1 :]
+        if has_header or vocabulary.are_placeholders(cells, [row.cells for row in below]):
+            return at
+        columns = [column_of(below, column) for column in range(min(len(cells), MAX_COLUMNS))]
+        if any(is_number(cell) or cell in values for cell, values in zip(cells, columns)):
+            return None
+        # A word above a column of numbers or dates is its name.
+        if any(
+            re.fullmatch(r"[^\W\d]\D*", cell) or (re.match(r"[^\W\d]", cell) and len(values) > 9)
+            for cell, values in zip(cells, columns)
+            if values and all(is_number(value) or looks_like_date(value) for value in values)
+        ):
+            return at
+        if self._names(cells) and len(cells) > 1:
+            if _plainly_names(cells):
+                return at
+            raise DataError(
+                f"{self._source}, line {rows[at].line}: cannot tell whether {listed(cells)} is a "
+                "header. Add --has-header yes or --has-header no."
+            )
+        return None
+
+
+def has_row_names(header: list[str], rows: list[Row]) -> bool:
+    """R's write.table numbers the rows in a column that the header leaves out."""
+    return len(rows) > 1 and all(
+        len(row.cells) == len(header) + 1 and row.cells[0] == str(number)
+        for number, row in enumerate(rows, 1)
+    )
+
+
+def _plainly_names(cells: list[str]) -> bool:
+    """Unlike `book` or `student`, which may be ids."""
+    name = r"(?i)[\W_]id$|[a-z](?-i:I)d$|^(user|item|id|title|sku|rating)$"
+    return any(re.search(name, cell) for cell in cells)

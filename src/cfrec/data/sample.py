@@ -1,0 +1,79 @@
+"""The first lines of a text file, by which it is judged."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from cfrec.data.options import ReadOptions
+from cfrec.data.records import Splitter, trimmed
+from cfrec.data.sources import Source
+from cfrec.data.streams import text_blocks
+from cfrec.errors import DataError
+
+MAX_COLUMNS = 10_000
+_SAMPLE_ROWS = 200
+COMMENT = r"\s*(#|%|//)"
+_DECLARED_SEPARATOR = r'(?i)\s*"?sep=(.)"?[,;\t ]*\n'
+
+
+class EmptyFileError(DataError):
+    pass
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Text:
+    """An open text file, with its first block at hand to judge it by."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self.source, self.quotes = source, options.quotes
+        self._blocks = text_blocks(source, options.encoding)
+        self._skipped = 0
+        for head in self._blocks:
+            if head.strip():
+                break
+            self._skipped += head.count("\n")
+        else:
+            raise self.empty()
+        self.head = head
+        self.sep = options.sep
+        if declared := re.match(_DECLARED_SEPARATOR, self.head):
+            self.sep = self.sep or declared[1]
+            self.head = "\n" * declared[0].count("\n") + self.head[declared.end() :]
+
+    def empty(self) -> EmptyFileError:
+        return EmptyFileError(f"{self.source} is empty. Check the export that wrote it.")
+
+    def sample(self, sep: str) -> list[Row]:
+        records = Splitter(sep, self.quotes).records(iter([self.head]), self._skipped + 1)
+        rows = (Row(line, trimmed(['"'] if cells is None else cells)) for line, cells in records)
+        return list(islice((row for row in rows if row.cells), _SAMPLE_ROWS))
+
+    def from_line(self, line: int) -> Iterator[str]:
+        rest = self.head.split("\n", line - 1 - self._skipped)[-1]
+        return chain(filter(None, [rest]), self._blocks)
+
+
+def column_of(rows: list[Row], column: int) -> list[str]:
+    return [row.cells[column] for row in rows if column < len(row.cells) and row.cells[column]]
+
+
+def usual_width(rows: list[Row]) -> tuple[int, float]:
+    """The commonest number of cells, and the share of rows that have it."""
+    body = [row for row in rows if not re.match(COMMENT + r"(\s|$)", row.cells[0])] or rows
+    # Title lines have one cell; in a short file they must not outvote the table.
+    titles = next((at for at, row in enumerate(body[:5]) if len(row.cells) > 1), 0)
+    widths = Counter(len(row.cells) for row in body[titles:])
+    width, times = widths.most_common(1)[0]
+    return width, times / widths.total()
+
+
+def is_comment(cells: list[str], width: int) -> bool:
+    """`#1001` in a row of the usual width is an id."""
+    marker = re.match(COMMENT + r"(\s|$)?", cells[0])
+    return marker is not None and (len(cells) != width or marker[2] is not None)
