@@ -109,6 +109,12 @@ def members_of_group(leader):
     return found
 
 
+def heed_signals():
+    """A test run in the background, or under nohup, would pass its deafness on."""
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @pytest.fixture(params=["fork", "spawn"])
 def job(request, tmp_path):
     """A run that is in the middle of writing over out.tsv."""
@@ -120,7 +126,7 @@ def job(request, tmp_path):
         stderr=subprocess.PIPE,
         start_new_session=True,
         env=os.environ | {"TMPDIR": str(tmp_path / "tmp")},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        preexec_fn=heed_signals,
     )
     wait_for(lambda: any(path.stat().st_size for path in Path().glob(".out.tsv*")))
     yield process
