@@ -22,7 +22,3 @@ def test_planes_do_the_arithmetic_of_lists(seed):
     everyone, limit = (1 << width) - 1, rng.choice(sums)
     above = bitsets.exceeding(planes, bitsets.weighted_tally([(limit, everyone)]))
     assert bitsets.positions(above) == [at for at in range(width) if sums[at] > limit]
-    wanted = rng.randint(1, width)
-    nth = sorted(sums)[-wanted]
-    largest = bitsets.largest(planes, everyone, wanted)
-    assert bitsets.positions(largest) == [at for at in range(width) if sums[at] >= nth]

@@ -81,19 +81,6 @@ def exceeding(planes: Planes, limits: Planes) -> int:
     return above
 
 
-def largest(planes: Planes, among: int, wanted: int) -> int:
-    """The `wanted` positions of `among` with the largest counts, and any that tie with them."""
-    above = 0
-    for plane in reversed(planes):
-        higher = among & plane
-        if (above | higher).bit_count() >= wanted:
-            among = higher
-        else:
-            above |= higher
-            among ^= higher
-    return above | among
-
-
 def counts_at(planes: Planes, wanted: Sequence[int]) -> list[int]:
     """Read the counts at some positions, given in ascending order."""
     if not wanted:

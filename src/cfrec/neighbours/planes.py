@@ -39,6 +39,8 @@ class PlaneCounter:
     def build_all(self) -> None:
         """Build the bitsets now, commonest link first, so that forked workers share them."""
         degrees = self._graph.links.degrees
+        if len(self._bitsets) == len(degrees) or self._room <= 0:
+            return
         for link in sorted(range(len(degrees)), key=degrees.__getitem__, reverse=True):
             if self._room > 0:
                 self._bitset(link)
