@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from cfrec.batch.runner import Runner
 from helpers import T, as_csv, write
 
 pytest.importorskip("numpy", reason="needs the models extra")
@@ -83,6 +84,19 @@ def test_rank_0_is_linear_so_all_users_share_one_order(cfrec):
         cfrec.pairs(f"recommend {FEATURES} --factors 0 --include-seen --user {u}") for u in (0, 1)
     ]
     assert [item for item, _ in lists[0]] == [item for item, _ in lists[1]]
+
+
+@pytest.mark.parametrize("algo", ["fm", "ease"])
+def test_similar_trains_before_its_workers_start(cfrec, algo, monkeypatch):
+    trained, pool = [], Runner._pool
+    monkeypatch.setattr(
+        Runner,
+        "_pool",
+        lambda *args: trained.append(args[1].recommender.model.has_news()) or pool(*args),
+    )
+    line = f"similar --all-items --algo {algo}"
+    assert cfrec(f"{line} --jobs 2").stdout == cfrec(f"{line} --jobs 1").stdout
+    assert trained == [True]
 
 
 def test_the_seed_decides_the_model(cfrec):

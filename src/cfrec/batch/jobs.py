@@ -9,7 +9,6 @@ from cfrec.batch.runner import Runner
 from cfrec.filters import Policy
 from cfrec.neighbours.table import NewRows
 from cfrec.recommender import Recommender, Subject
-from cfrec.settings import LEARNED_ALGOS
 
 T = TypeVar("T")
 # Turns a chunk's rows into what travels back from a worker, such as finished text.
@@ -101,12 +100,6 @@ def similar(
     render: Render[T],
     runner: Runner,
 ) -> Iterator[T]:
-    def prepare() -> None:
-        if recommender.settings.algo not in LEARNED_ALGOS:
-            axis = recommender.model.axis(kind)
-            if unknown := members if n > axis.table.k else axis.table.missing(members):
-                axis.search.expect(unknown)
-
     return runner.map(
         recommender,
         _similar_chunk,
@@ -114,7 +107,7 @@ def similar(
         members,
         task=("Finding neighbours", kind),
         largest=_largest_chunk(_ROWS_A_CHUNK, min(n, len(recommender.ids(kind)))),
-        prepare=prepare,
+        prepare=partial(recommender.model.expect_similar, kind, members, n),
     )
 
 

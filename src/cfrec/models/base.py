@@ -80,6 +80,12 @@ class Model(ABC):
         """Build what scoring these users needs, before any workers are forked."""
         self.weights  # noqa: B018
 
+    def expect_similar(self, kind: str, members: Sequence[int], n: int) -> None:
+        """Likewise for listing the n most similar to each of these members."""
+        axis = self.axis(kind)
+        if unknown := members if n > axis.table.k else axis.table.missing(members):
+            axis.search.expect(unknown)
+
     def state(self) -> Arrays:
         """What the model has worked out, for a model file or the cache."""
         return self.axis(self.kind).table.arrays() if self.kind else {}

@@ -37,6 +37,10 @@ class Learned(Model):
     def expect(self, users: Sequence[int]) -> None:
         self.state()
 
+    def expect_similar(self, kind: str, members: Sequence[int], n: int) -> None:
+        if len(members) > 1:  # or else each worker would train a model of its own
+            self.state()
+
     def state(self) -> Arrays:
         return self._state or self._trained
 
