@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from cfrec.batch import jobs as batch_jobs
 from cfrec.batch.runner import Runner
 from cfrec.files import StrPath, check_target, replacing
-from cfrec.filters import Filters, as_ids, make_policy
+from cfrec.filters import NO_FILTERS, Filters, as_ids, make_policy
 from cfrec.recommender import Recommender
 from cfrec.results import Recommendation
 from cfrec.store import archive, model_file
-
-_NO_FILTERS = Filters()
 
 
 def recommend_many(
@@ -18,7 +16,7 @@ def recommend_many(
     users: Iterable[object] | None = None,
     n: int = 10,
     *,
-    filters: Filters = _NO_FILTERS,
+    filters: Filters = NO_FILTERS,
     fallback: str | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,

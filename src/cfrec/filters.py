@@ -19,6 +19,9 @@ class Filters(NamedTuple):
     include_seen: bool = False
 
 
+NO_FILTERS = Filters()
+
+
 class Policy(NamedTuple):
     """How lists are cut, with the filters turned into indexes once for a whole batch."""
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cfrec.data.arrays import Arrays, Ids
 from cfrec.data.dataset import Dataset, require_dataset
 from cfrec.errors import UsageError
-from cfrec.filters import Filters, Policy, as_count, as_id, as_ids, make_policy
+from cfrec.filters import NO_FILTERS, Filters, Policy, as_count, as_id, as_ids, make_policy
 from cfrec.models import model_class
 from cfrec.models.base import Model, Query
 from cfrec.ranking import best
@@ -16,7 +16,6 @@ from cfrec.results import Contribution, Prediction, Recommendation
 from cfrec.settings import Settings, make_settings
 
 VISITOR = "visitor"
-_NO_FILTERS = Filters()
 
 
 class Subject(NamedTuple):
@@ -65,7 +64,7 @@ class Recommender:
         n: int = 10,
         *,
         liked: Iterable[object] = (),
-        filters: Filters = _NO_FILTERS,
+        filters: Filters = NO_FILTERS,
         fallback: str | None = None,
     ) -> list[Recommendation]:
         """The best n items for a user, or for a visitor who `liked` some items."""

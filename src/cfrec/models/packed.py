@@ -24,6 +24,7 @@ from cfrec.ranking import TIE_MARGIN
 _MAX_CACHED_BYTES = 8 << 20
 _MAX_TABLE_BYTES = 1 << 30
 _SHORTLIST_FROM = 500  # pairs; a smaller sum is quicker done plainly
+_PAIRS_PER_EXACT_SCORE = 30  # adding this many plainly costs about one exact ItemCF score
 _RATING_STEPS = 10  # exact for whole and half stars
 _SIMILARITY_STEPS = 255
 
@@ -111,9 +112,9 @@ class PackedNeighbours:
 
     def __init__(self, lanes: Lanes, neighbours: Callable[[int], Row], highest: float) -> None:
         self._lanes, self._neighbours, self._highest = lanes, neighbours, highest
-        self._shortlister = Shortlister(
-            lanes, 2, _SIMILARITY_STEPS, highest / (_SIMILARITY_STEPS - 0.01)
-        )
+        steps = _SIMILARITY_STEPS - 0.01  # so that `highest`, rounded up, still fits
+        self._scale = steps / highest
+        self._shortlister = Shortlister(lanes, 2, _SIMILARITY_STEPS, highest / steps)
         self._packed: dict[int, int] = {}
         # For each item, the packed items whose k hold it, and the similarity there.
         self._sources: defaultdict[int, array[int]] = defaultdict(lambda: array("I"))
@@ -126,11 +127,8 @@ class PackedNeighbours:
     ) -> dict[int, float] | None:
         if size < _SHORTLIST_FROM:
             return None
-        rating_of, rows, packed = (
-            [0.0] * (len(self._lanes.of_item) + 1),
-            defaultdict(list),
-            self._packed,
-        )
+        rating_of = [0.0] * (len(self._lanes.of_item) + 1)
+        rows, packed = defaultdict(list), self._packed
         for own, rating in zip(query.items, ratings):
             if own not in packed and not self.pack(own):
                 return None
@@ -144,17 +142,14 @@ class PackedNeighbours:
                 score += rating * similarity
             return score
 
-        return self._shortlister.scores(rows, exact, size // 30, query, n)
+        return self._shortlister.scores(rows, exact, size // _PAIRS_PER_EXACT_SCORE, query, n)
 
     def pack(self, item: int) -> bool:
         """False for a row with a similarity too high for the lanes."""
         neighbours, similarities = self._neighbours(item)
         if similarities and similarities[0] > self._highest * (1 + TIE_MARGIN):
             return False
-        lanes, scale = (
-            gather(self._lanes.of_item, neighbours),
-            (_SIMILARITY_STEPS - 0.01) / self._highest,
-        )
+        lanes, scale = gather(self._lanes.of_item, neighbours), self._scale
         row = bytearray(2 * max(lanes, default=0) + 1)
         with self._lock:
             if item not in self._packed:
