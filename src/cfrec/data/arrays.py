@@ -110,6 +110,10 @@ class Texts:
     def __iter__(self) -> Iterator[str]:
         return (bytes(encoded).decode() for encoded in self._encoded)
 
+    def subset(self, indexes: Iterable[int]) -> Self:
+        """The texts at these ascending indexes."""
+        return self.of(map(self.__getitem__, indexes))
+
 
 class Ids(Texts):
     """Ids in id order. Inside cfrec a user or an item is its index here."""

@@ -44,9 +44,7 @@ class Dataset:
         if not (self.user_features or self.item_features):
             return self
         interactions, items = self.interactions.without_idle_ids()
-        catalog = {
-            name: Texts.of(map(cells.__getitem__, items)) for name, cells in self.catalog.items()
-        }
+        catalog = {name: cells.subset(items) for name, cells in self.catalog.items()}
         return Dataset(interactions, catalog, reading=self.reading, inputs=self.inputs)
 
     def items_in_genres(self, wanted: list[str]) -> list[int]:

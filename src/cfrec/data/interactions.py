@@ -87,10 +87,8 @@ class Interactions:
         items = list(compress(range(len(self.items)), self.by_item.lengths))
         renumbered = dict(zip(items, range(len(items))))
         rows = Rows.of(gather(renumbered, row) for row in self.by_user if row)
-        users = Ids.of(compress(self.users, self.by_user.lengths))
-        return replace(
-            self, users=users, items=Ids.of(map(self.items.__getitem__, items)), by_user=rows
-        ), items
+        users = self.users.subset(compress(range(len(self.users)), self.by_user.lengths))
+        return replace(self, users=users, items=self.items.subset(items), by_user=rows), items
 
     def _rows_where(self, keep: bytes) -> Rows:
         lengths = (keep.count(1, start, end) for start, end in pairwise(self.by_user.offsets))
