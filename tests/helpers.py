@@ -11,6 +11,7 @@ from random import Random
 import pytest
 
 ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests/cases"  # made-up files of the kinds that are easily misread
 CFREC = [sys.executable, "-m", "cfrec"]
 T = "user,item\nA,a\nA,b\nA,d\nB,a\nB,c\nC,b\nC,e\nD,c\nD,d\nD,e\n"
 
