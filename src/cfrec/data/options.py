@@ -7,7 +7,7 @@ from cfrec.errors import UsageError, quoted
 from cfrec.settings import option_name
 
 READING_CHOICES = {
-    "layout": ("rows", "baskets", "adjacency"),
+    "layout": ("rows", "baskets", "adjacency", "matrix"),
     "date_order": ("dmy", "mdy", "ymd"),
     "time_unit": ("epoch", "excel"),
     "decimal": ("point", "comma"),
@@ -28,6 +28,7 @@ class ReadOptions(NamedTuple):
     encoding: str | None = None
     layout: str = "rows"
     skip_bad_lines: bool = False
+    fold_ids: bool = False
     date_order: str | None = None
     time_unit: str | None = None
     decimal: str | None = None
@@ -44,7 +45,7 @@ def make_read_options(**values: Any) -> ReadOptions:
     for field in values.keys() - ReadOptions._fields:
         known = ", ".join(ReadOptions._fields)
         raise UsageError(f"No reading option is called {field!r}. Use: {known}.")
-    flags = ("has_header", "quotes", "skip_bad_lines")
+    flags = ("has_header", "quotes", "skip_bad_lines", "fold_ids")
     given: dict[str, Any] = {
         f: v if f in flags else str(v) for f, v in values.items() if v is not None
     }
