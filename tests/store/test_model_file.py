@@ -58,7 +58,7 @@ def test_truncated_foreign_and_newer_files(cfrec, fitted):
         (fitted + b"\0", "damaged"),
         (b"", "not a cfrec model"),
         (b"user,item\n", "not a cfrec model"),
-        (fitted[:8] + struct.pack("<I", 2) + fitted[12:], "newer"),
+        (fitted[:8] + struct.pack("<I", archive.VERSION + 1) + fitted[12:], "newer"),
     ]:
         cfrec.error(f"recommend --user 0 --model {write('bad', content)}", "bad", fragment)
     cfrec.error("recommend --user 0 --data m.cfrec", "--model")

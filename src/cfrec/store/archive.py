@@ -15,7 +15,7 @@ from cfrec.data.arrays import Arrays
 from cfrec.errors import CfrecError, DataError
 
 MAGIC = b"\x89CFREC\r\n"
-VERSION = 1
+VERSION = 2
 BLOCK_SIZE = 1 << 14
 
 # Magic, version, bytes of JSON, number of blocks, checksum of everything else before the arrays.
@@ -102,7 +102,7 @@ def parse(content: bytes | mmap.mmap, name: str, lazy: bool = False) -> Archive:
         body = whole[body_at + offset :][: length * struct.calcsize(code)]
         checked = Checked(body, code, checksums[first_block:], name)
         arrays[section] = checked if lazy else checked[:]
-    return Archive(header["facts"], arrays)
+    return Archive(header["facts"] | {"format": version}, arrays)
 
 
 class Checked(Sequence[Any]):
