@@ -69,5 +69,5 @@ def evaluate(algo: list[str] | None, k: list[int] | None, n: int, **params: Any)
 
 def _command(request: Request) -> str:
     typed = click.get_current_context().meta["cfrec.arguments"]
-    implied = [] if request.given.keys() & {"data", "demo"} else ["--data", request.data_path()]
+    implied = [] if request.given.keys() & {"data", "demo"} else request.data_options()
     return shlex.join(["cfrec", "evaluate", *implied, *typed])

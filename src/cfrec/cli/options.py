@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from copy import copy
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ from cfrec import progress
 from cfrec.cli.formats import FORMATS
 from cfrec.cli.terminal import TerminalReporter
 from cfrec.data.options import READING_CHOICES
+from cfrec.errors import listed
 from cfrec.settings import ALGOS, CHOICES
 
 FILE = click.Path(dir_okay=False, readable=False, allow_dash=True)
@@ -36,7 +38,28 @@ class Command(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["cfrec.arguments"] = list(args)  # for a report to say how it was made
-        return super().parse_args(ctx, args)
+        rest = super().parse_args(ctx, list(args))
+        if not ctx.resilient_parsing:
+            self._settle_repeats(ctx, args)
+        return rest
+
+    def _settle_repeats(self, ctx: click.Context, args: list[str]) -> None:
+        """click keeps only an option's last value. Merge lists, and refuse a contradiction."""
+        params = list(map(copy, self.params))
+        single = [
+            p for p in params if isinstance(p, click.Option) and not (p.is_flag or p.multiple)
+        ]
+        for param in single:
+            param.multiple = True
+        typed, _, _ = click.Command(None, params=params).make_parser(ctx).parse_args(list(args))
+        for param in single:
+            name = str(param.name)
+            if len(texts := typed.get(name, ())) < 2:
+                continue
+            if isinstance(param.type, Several):
+                ctx.params[name] = param.type.convert(",".join(texts), param, ctx)
+            elif len({param.type.convert(text, param, ctx) for text in texts}) > 1:
+                ctx.fail(f"{param.opts[-1]} takes one value, but got {listed(texts)}. Keep one.")
 
     def invoke(self, ctx: click.Context) -> Any:
         progress.reporter = TerminalReporter(ctx.params.pop("quiet", False))
@@ -127,7 +150,8 @@ READING = section(
     choice(
         "--layout",
         READING_CHOICES["layout"],
-        "A line is one interaction (default), one basket, or a user and then its items.",
+        "rows (default): an interaction a line. baskets: a basket a line. adjacency: a user and "
+        "then its items. matrix: a user a line, an item a column.",
     ),
     choice("--date-order", READING_CHOICES["date_order"], "The order of the parts of 01/02/24."),
     choice(

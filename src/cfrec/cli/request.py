@@ -69,6 +69,20 @@ class Request:
             )
         return "ratings.csv" if path is None else path
 
+    def data_options(self) -> list[str]:
+        """The words that name the data on a command line."""
+        return ["--demo"] if "demo" in self.given else ["--data", self.data_path()]
+
+    def reading_options(self, features: bool = True) -> list[str]:
+        """The words that say how to read it; with those that name feature files, if asked."""
+        words = []
+        for name, value in self.reading.items():
+            if ReadOptions._field_defaults[name] is False:
+                words.append(option_name(name))
+            elif features or not name.endswith("_features"):
+                words += [option_name(name), {True: "yes", False: "no"}.get(value, value)]
+        return words
+
     def data_name(self) -> str:
         return "The toy set" if "demo" in self.given else str(Source(self.data_path()))
 

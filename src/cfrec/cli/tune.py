@@ -15,7 +15,7 @@ from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds
 from cfrec.errors import UsageError, counted
 from cfrec.evaluation.splits import Plan, folds_of
 from cfrec.recommender import Recommender
-from cfrec.settings import LEARNED_ALGOS, NEIGHBOUR_ALGOS, Settings, option_name
+from cfrec.settings import LEARNED_ALGOS, NEIGHBOUR_ALGOS, Settings
 
 SEARCH = section(
     "The search (a model option that you give stays fixed)",
@@ -106,11 +106,6 @@ def tune(algo: list[str] | None, n: int, **params: Any) -> None:
 
 
 def _fit_command(request: Request, winner: Settings) -> str:
-    words = ["--demo"] if "demo" in request.given else ["--data", request.data_path()]
-    for name, value in request.reading.items():
-        if name == "skip_bad_lines":
-            words.append(option_name(name))
-        elif winner.algo == "fm" or not name.endswith("_features"):
-            words += [option_name(name), {True: "yes", False: "no"}.get(value, value)]
+    words = request.data_options() + request.reading_options(features=winner.algo == "fm")
     words += ["--no-features"] * (winner.algo == "fm" and "no_features" in request.given)
     return shlex.join(["cfrec", "fit", *words, *winner.as_options(), "-o", request.given["output"]])
