@@ -16,8 +16,8 @@ from helpers import ROOT, run
 SOURCE = ROOT / "src/cfrec"
 # Each may import only from those before it.
 LAYERS = (
-    "errors progress ranking bitsets files settings results data neighbours models filters "
-    "recommender store loading batch api evaluation cli __main__"
+    "errors progress ranking bitsets permissions files settings results data neighbours models "
+    "filters recommender store loading batch api evaluation cli __main__"
 )
 ONLY_IN = {"click": "cli", "tqdm": "cli", "numpy": "models", "distributed": "batch"}
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from cfrec.batch import jobs as batch_jobs
 from cfrec.batch.runner import Runner
-from cfrec.files import StrPath, check_target, replacing
+from cfrec.files import StrPath, check_targets, replacing
 from cfrec.filters import NO_FILTERS, Filters, as_ids, make_policy
+from cfrec.permissions import Access
 from cfrec.recommender import Recommender
 from cfrec.results import Recommendation
 from cfrec.store import archive, model_file
@@ -34,8 +35,13 @@ def recommend_many(
 def save(
     recommender: Recommender, path: StrPath, *, jobs: int | None = 1, scheduler: str | None = None
 ) -> None:
-    """Find all neighbours, or train, and write the model file whole or not at all."""
-    check_target(path, recommender.data.inputs)
-    with replacing(path) as file, Runner(jobs, scheduler) as runner:
+    """Find all neighbours, or train, and write the model file whole or not at all.
+
+    It is no more open than the files that the data came from; without any, only to its owner.
+    """
+    inputs = recommender.data.inputs
+    check_targets([path], inputs)
+    limits = list(map(Access.of, inputs)) or [Access()]
+    with replacing(path, limits) as file, Runner(jobs, scheduler) as runner:
         batch_jobs.fit(recommender, runner)
         archive.write(file, model_file.pack(recommender))

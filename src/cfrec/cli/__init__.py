@@ -86,7 +86,7 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
     gc.set_threshold(1_000_000)
     try:
-        cli(prog_name="cfrec")
+        cli(prog_name="cfrec", windows_expand_args=False)  # *, ~ and % may be part of an id
     except OSError as error:  # such as help that meets a full disk
         click.echo(f"Error: {printable(str(error))}", err=True)
         os._exit(1)

@@ -10,7 +10,7 @@ from cfrec.cli.options import COUNT, FILE, Several, option, section
 from cfrec.cli.request import Request
 from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds
 from cfrec.errors import UsageError
-from cfrec.files import check_target, replacing
+from cfrec.files import PAGE, TEXT, check_extension, check_targets, replacing
 from cfrec.settings import NEIGHBOUR_ALGOS, Settings
 
 COMPARE = section(
@@ -45,13 +45,16 @@ def evaluate(algo: list[str] | None, k: list[int] | None, n: int, **params: Any)
     from cfrec.evaluation.scoring import compare, entries_for
 
     request, report = Request(params), params["report"]
-    if report and report in ("-", params["output"]):
+    if report == "-":
         raise UsageError("--report needs a file of its own.")
+    targets = report, params["output"] or "-"
+    check_targets(targets)
+    check_extension(report or "", PAGE)
+    check_extension(params["output"] or "", TEXT)
     algos = algo or (["fm"] if params["objective"] else NEIGHBOUR_ALGOS)
     entries = entries_for(algos, k or Settings().k, request.settings)
     data, folds = load_folds(request, [entry.settings for entry in entries])
-    for path in filter(None, (report, params["output"])):
-        check_target(path, request.inputs)
+    check_targets(targets, request.inputs)
     with replacing(report) if report else nullcontext() as page, request.runner() as runner:
         results = compare(folds, entries, n, runner, params["fallback"])
         rows = [result.row for result in results]

@@ -8,23 +8,34 @@ from typing import Any, BinaryIO, NamedTuple
 
 from cfrec import progress
 from cfrec.cli.formats import FORMATS, Formatter
-from cfrec.cli.terminal import TerminalReporter
-from cfrec.errors import CfrecError, UsageError
-from cfrec.files import check_target, replacing
+from cfrec.cli.terminal import TerminalReporter, is_terminal
+from cfrec.errors import CfrecError
+from cfrec.files import MODEL, TEXT, check_extension, check_targets, extension, replacing
 
 _PAGE = 500  # rows aligned as one table; it bounds the memory that a long table takes
 
 
-class Destination(NamedTuple):
+class _Options(NamedTuple):
     format: str | None = None
     output: str | None = None
     no_header: bool = False
 
+
+class Destination(_Options):
+    def __init__(
+        self, format: str | None = None, output: str | None = None, no_header: bool = False
+    ) -> None:
+        """Every command makes one first, so a bad -o is refused before any data is read."""
+        if output is not None:
+            check_targets([output])
+            check_extension(output, TEXT + MODEL)
+
     @contextmanager
     def open(self, columns: Sequence[str], inputs: Iterable[str] = ()) -> Iterator["Writer"]:
-        if self.output not in (None, "-"):
-            check_target(str(self.output), inputs)
-        with _stdout() if self.output in (None, "-") else replacing(str(self.output)) as stream:
+        target = self.output or "-"
+        check_targets([target], inputs)
+        check_extension(target, TEXT)
+        with _stdout() if target == "-" else replacing(target) as stream:
             writer = Writer(stream, self.chosen_format(), columns, not self.no_header)
             yield writer
             writer.finish()
@@ -37,13 +48,9 @@ class Destination(NamedTuple):
         if self.format:
             return self.format
         if self.output in (None, "-"):
-            return "table" if sys.stdout and sys.stdout.isatty() else "tsv"
-        extension = os.path.splitext(str(self.output))[1][1:].lower().replace("ndjson", "jsonl")
-        if extension in ("gz", "bz2", "xz", "zip", "xlsx", "xls", "parquet"):
-            raise UsageError(
-                f"cfrec writes plain text, not .{extension}. Name a .csv, or use a pipe."
-            )
-        return extension if extension in FORMATS else "tsv"
+            return "table" if is_terminal(sys.stdout) else "tsv"
+        named = extension(str(self.output)).replace("ndjson", "jsonl")
+        return named if named in FORMATS else "tsv"
 
 
 class Writer:
@@ -56,7 +63,7 @@ class Writer:
         self.render: Callable[[Any], Any] = list if format == "table" else self._formatter.render
         self._page: list[Any] = []
         self._started = False
-        self._on_terminal = stream.isatty()
+        self._on_terminal = is_terminal(stream)
         self._opening = self._formatter.header() if header else b""
 
     def write(self, rendered: Any) -> None:

@@ -1,11 +1,12 @@
 """What the user sees on stderr: progress bars and notes."""
 
+import os
 import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any
 
 import click
 
@@ -22,6 +23,14 @@ def printable(text: str) -> str:
     return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
 
 
+def is_terminal(stream: IO[Any] | None) -> bool:
+    """On Windows isatty() is true of NUL as well, but only a console has a size."""
+    try:
+        return bool(stream and stream.isatty() and os.get_terminal_size(stream.fileno()))
+    except OSError:
+        return False
+
+
 class TerminalReporter(Reporter):
     def __init__(self, quiet: bool) -> None:
         self._quiet = quiet
@@ -30,7 +39,7 @@ class TerminalReporter(Reporter):
 
     @contextmanager
     def task(self, label: str, total: int | None, unit: str) -> Iterator[Advance]:
-        if self._quiet or not (sys.stderr and sys.stderr.isatty()):
+        if self._quiet or not is_terminal(sys.stderr):
             yield lambda _: None
             return
         started, done, bar = time.monotonic(), 0, None

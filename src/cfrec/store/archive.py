@@ -61,7 +61,7 @@ def _view(values: Any) -> memoryview:
 def read(path: str, lazy: bool = False) -> Archive:
     """With `lazy`, each block is verified when it is first read, and not all of them now."""
     try:
-        with open(path, "rb") as file:
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
             status = os.fstat(file.fileno())
             if stat.S_ISREG(status.st_mode) and status.st_size:
                 return parse(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), path, lazy)
