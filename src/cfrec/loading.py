@@ -9,13 +9,13 @@ from typing import Any, Literal
 from cfrec import progress
 from cfrec.data.dataset import Dataset
 from cfrec.data.options import make_read_options
-from cfrec.data.sources import locate
-from cfrec.errors import counted
+from cfrec.data.sources import locate_all, named_together
+from cfrec.errors import UsageError, counted
 from cfrec.files import StrPath
 
 
 def load(
-    path: StrPath,
+    path: StrPath | Iterable[StrPath],
     *,
     times: bool | Literal["if readable"] = False,
     features: bool = False,
@@ -23,25 +23,30 @@ def load(
     cache: bool = False,
     **reading: Any,
 ) -> Dataset:
-    """Read a ratings file, a MovieLens folder or zip, or "-" for standard input.
+    """Read a ratings file, a MovieLens folder or zip, or "-" for standard input; or a list of
+    these as one log.
 
     `times` keeps each interaction's time, for recency and splits by time. `features` reads
     MovieLens's user and movie features, for `fm`. `reading` takes the fields of `ReadOptions`.
     """
     options = make_read_options(**reading)
     features = features or bool(options.user_features or options.item_features)
-    located = locate(os.fspath(path))
-    sources = [source.path for source in (located.ratings, *located.beside.values())]
+    paths = [path] if isinstance(path, str | os.PathLike) else path
+    located = locate_all([os.fspath(each) for each in paths])
+    if not located:
+        raise UsageError("The list of files to load is empty.")
+    ratings = [each.ratings for each in located]
+    beside = (source for each in located for source in each.beside.values())
     own = filter(None, (options.catalog, options.user_features, options.item_features))
-    inputs = tuple(dict.fromkeys([*sources, *own]))
+    inputs = tuple(dict.fromkeys([*(source.path for source in (*ratings, *beside)), *own]))
 
     def parse() -> Dataset:
         # Imported here because a run that is served from the cache never parses.
         from cfrec.data.assembly import assemble
-        from cfrec.data.reader import read_file
+        from cfrec.data.joining import read_files
 
         with _gc_paused():
-            data = assemble(read_file(located.ratings, options), located, options, times, features)
+            data = assemble(read_files(ratings, options), located, options, times, features)
             return data.with_interactions(data.interactions.with_min_rating(min_rating))
 
     if cache and "-" not in inputs:
@@ -51,7 +56,7 @@ def load(
     else:
         data = parse()
     data.inputs = inputs
-    _note_what_was_left_out(data, str(located.ratings))
+    _note_what_was_left_out(data, named_together(ratings))
     return data
 
 
@@ -62,7 +67,7 @@ def from_rows(rows: Iterable[Any], *, times: bool = False, **reading: Any) -> Da
 
     options = make_read_options(**reading)
     with _gc_paused():
-        return assemble(read_values(rows, options), None, options, times, features=True)
+        return assemble(read_values(rows, options), [], options, times, features=True)
 
 
 def _note_what_was_left_out(data: Dataset, name: str) -> None:

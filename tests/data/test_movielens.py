@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import zipfile
 
 import pytest
 
@@ -37,6 +38,24 @@ def test_an_edition_as_a_file_a_folder_and_a_zip(cfrec, edition):
     for path in (ratings, edition, shutil.make_archive("e", "zip", ".", edition)):
         (row,) = cfrec.rows(f"recommend --data {path} --user 1 --genre romance")
         assert (row["title"], row["score"]) == ("Été, L' (1990)", pytest.approx(3 / 2**0.5))
+
+
+def test_a_zip_with_backslashes(cfrec):
+    with zipfile.ZipFile("e.zip", "w") as archive:
+        for name in ("ml\\", "__MACOSX\\ml\\ratings.csv", "old\\movies.csv"):
+            archive.writestr(name, "")
+        for name, text in EDITIONS["ml-latest-small"].items():
+            archive.writestr(f"ml\\{name}", text)
+    assert cfrec.rows("recommend --data e.zip --user 1")[0]["title"] == "Été, L' (1990)"
+
+
+def test_each_of_several_folders_brings_its_titles(cfrec):
+    for folder, rows, movies in (("a", "1,1\n2,1\n2,2\n", "2,Two"), ("b", "2,3\n", "3,Three")):
+        os.mkdir(folder)
+        write(f"{folder}/ratings.csv", "userId,movieId\n" + rows)
+        write(f"{folder}/movies.csv", f"movieId,title\n{movies}\n")
+    rows = cfrec.rows("recommend --data a --data b --user 1")
+    assert [row["title"] for row in rows] == ["Two", "Three"]
 
 
 def test_another_file_beside_the_movies_gets_no_titles(cfrec):

@@ -1,7 +1,7 @@
 import pytest
 
 import cfrec
-from helpers import as_csv, contents, write
+from helpers import CASES, as_csv, contents, write
 
 MOMENT = 1706725800  # 2024-01-31 18:30 UTC
 MIDNIGHT = MOMENT - 66600
@@ -30,6 +30,26 @@ def times(cells, **options):
         "Jan 31, 2024 6:30pm",
         "Wed, 31 Jan 2024 18:30:00 GMT",
         "20240131183000",
+        "202401311830",
+        "20240131T183000Z",
+        "20240131T1830",
+        "20240131T193000.000+0100",
+        "20240131 18:30:00",
+        "20240131_183000",
+        "2024-01-31 18:30:00 +0000 UTC",
+        "2024-01-31 19:30:00.000000000 +0100 CET m=+0.004",
+        "2024-01-31 15:30:00 -0300 -03",
+        "2024-01-31T19:30+01:00[Europe/Paris]",
+        "2024-01-31 18:30:00,000 UTC",
+        "2024-01-31 18.30.00",
+        "2024-01-31 18.30",
+        "2024-02-01 00:00 GMT+5:30",
+        "Wed Jan 31 2024 19:30:00 GMT+0100 (Central European Standard Time)",
+        "Wed Jan 31 18:30:00 2024",
+        "Wed Jan 31 13:30:00 -0500 2024",
+        "[31/Jan/2024:19:30:00 +0100]",
+        "31-JAN-24 06.30.00.000000 PM",
+        "31/1/2024 6:30 p.m.",
     ],
 )
 def test_spellings_of_one_moment(cell):
@@ -52,10 +72,17 @@ def test_the_column_or_an_option_settles_day_and_month():
             times(cells)
 
 
-@pytest.mark.parametrize("cell", ["soon", "", "2024-13-45", "nan"])
+@pytest.mark.parametrize(
+    "cell", ["soon", "", "2024-13-45", "nan", "2024-01-31 18:30 CST", "20240131T256000Z"]
+)
 def test_a_time_that_is_needed_must_be_readable(cell):
     with pytest.raises(cfrec.DataError, match="line 3"):
         times(["2024-01-31", cell])
+
+
+def test_times_as_go_prints_them():
+    data = cfrec.load(CASES / "11-go-times.csv", times=True, time_col="time_stamp")
+    assert list(data.interactions.times) == [1709546401, 1709632801, 1709719201]
 
 
 def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds():

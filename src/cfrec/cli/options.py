@@ -129,7 +129,8 @@ DATA = section(
         "--data",
         "PATH",
         "A ratings file, a MovieLens folder or zip, or - for standard input. "
-        "Default: $CFREC_DATA, or else ./ratings.csv.",
+        "Repeat it to read several as one log. Default: $CFREC_DATA, or else ./ratings.csv.",
+        multiple=True,
         type=click.Path(readable=False, allow_dash=True),
     ),
     option("--demo", None, "Use the built-in toy set."),
@@ -158,6 +159,7 @@ READING = section(
         "--time-unit", READING_CHOICES["time_unit"], "Whether 45352 is a spreadsheet's day number."
     ),
     choice("--decimal", READING_CHOICES["decimal"], "The decimal mark, for numbers such as 1,234."),
+    option("--fold-ids", None, "Take ids that differ only in case or Unicode form as one."),
     option("--skip-bad-lines", None, "Pass over bad rows and report how many."),
 )
 MODEL = section(

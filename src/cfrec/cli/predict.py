@@ -46,13 +46,11 @@ def predict(**params: Any) -> None:
       cfrec fit --data ratings.csv --algo fm --objective rating -o stars.cfrec
       cfrec predict --model stars.cfrec --pairs pairs.csv
     """
-    from cfrec.data.lists import read_pairs
-
     request = Request(params)
     if "model" not in request.given:
         request.settings |= {"algo": "fm", "objective": "rating"}
-    pairs = read_pairs(params["pairs"], request.read_options)
     recommender = request.recommender(whole=True)
+    pairs = request.pairs(params["pairs"], recommender.data)
     rows = recommender.predict(pairs, fallback=params["fallback"])
     columns = titled(Prediction._fields, "title" in recommender.data.catalog)
     request.destination.write(columns, rows, request.inputs)

@@ -9,7 +9,7 @@ from cfrec.batch.runner import Runner
 from cfrec.cli.output import Destination
 from cfrec.data.dataset import Dataset
 from cfrec.data.options import ReadOptions, make_read_options
-from cfrec.data.sources import Source, demo_path
+from cfrec.data.sources import Source, demo_path, named_together
 from cfrec.errors import DataError, UsageError, quoted
 from cfrec.loading import load
 from cfrec.models import model_class
@@ -36,7 +36,7 @@ class Request:
         self.inputs += [*self.given.get("exclude_from", ()), *self.given.get("exclude_pairs", ())]
         self.choose("data", "demo", "model", required=False)
         self._shard = _parse_shard(self.given.get("shard", "1/1"))
-        if [*self.inputs, self.given.get("data")].count("-") > 1:
+        if [*self.inputs, *self.given.get("data", ())].count("-") > 1:
             raise UsageError("Only one option can read standard input.")
 
     def choose(self, *names: str, required: bool = True) -> str:
@@ -57,21 +57,25 @@ class Request:
         index, count = self._shard
         return members[(index - before) % count :: count]
 
-    def data_path(self) -> str:
+    def data_paths(self) -> list[str]:
         if "demo" in self.given:
-            return demo_path()
-        path: str | None = self.given.get("data", os.environ.get("CFREC_DATA") or None)
+            return [demo_path()]
+        if "data" in self.given:
+            return list(self.given["data"])
+        path = os.environ.get("CFREC_DATA") or None
         if path is None and not os.path.exists("ratings.csv"):
             raise DataError(
                 "No data: there is no ./ratings.csv. Use --data PATH for your own file, --demo for "
                 "the toy set, or --model FILE; or get MovieLens with: "
                 "cfrec download ml-latest-small"
             )
-        return "ratings.csv" if path is None else path
+        return [path or "ratings.csv"]
 
     def data_options(self) -> list[str]:
         """The words that name the data on a command line."""
-        return ["--demo"] if "demo" in self.given else ["--data", self.data_path()]
+        if "demo" in self.given:
+            return ["--demo"]
+        return [word for path in self.data_paths() for word in ("--data", path)]
 
     def reading_options(self, features: bool = True) -> list[str]:
         """The words that say how to read it; with those that name feature files, if asked."""
@@ -84,7 +88,15 @@ class Request:
         return words
 
     def data_name(self) -> str:
-        return "The toy set" if "demo" in self.given else str(Source(self.data_path()))
+        if "demo" in self.given:
+            return "The toy set"
+        return named_together(list(map(Source, self.data_paths())))
+
+    def pairs(self, path: str, data: Dataset) -> list[tuple[str, str]]:
+        from cfrec.data.headings import named_as_in_data
+        from cfrec.data.lists import read_pairs
+
+        return read_pairs(path, named_as_in_data(self.read_options, data.reading))
 
     def dataset(
         self,
@@ -104,7 +116,7 @@ class Request:
             if name != "no_features":
                 self.choose(name, "no_features", required=False)
         data = load(
-            self.data_path(),
+            self.data_paths(),
             times=times,
             features="fm" in algos and "no_features" not in self.given,
             min_rating=min_rating,

@@ -37,9 +37,9 @@ def stats(**params: Any) -> None:
 
 def _summary(facts: dict[str, Any]) -> Iterator[str]:
     roles = (role for role in ("user", "item", "rating", "time") if facts[f"{role}_col"])
+    header = {"yes": "with", "no": "without"}.get(facts["header"], "with and without")
     lines = {
-        "read as": f"{facts['layout']}, separated by {facts['separator']}, "
-        f"{'with' if facts['header'] == 'yes' else 'without'} a header",
+        "read as": f"{facts['layout']}, separated by {facts['separator']}, {header} a header",
         "columns": ", ".join(f"{role} = {facts[f'{role}_col']}" for role in roles),
         "users": f"{facts['users']:,}",
         "items": f"{facts['items']:,}",

@@ -16,6 +16,7 @@ T = TypeVar("T")
 Arrays = Mapping[str, Sequence[Any]]
 
 MAX_ID_LENGTH = 2000
+_STRETCH = 1 << 15
 
 
 def gather(table: Sequence[T] | Mapping[Any, T], keys: Sequence[Any]) -> Sequence[T]:
@@ -29,6 +30,21 @@ def gather(table: Sequence[T] | Mapping[Any, T], keys: Sequence[Any]) -> Sequenc
 def extend(target: "array[Any]", values: Sequence[Any]) -> None:
     """`target.extend(values)`, which converts each value more slowly than struct does."""
     target.frombytes(pack(f"{len(values)}{target.typecode}", *values))
+
+
+def extend_mapped(target: "array[int]", table: Sequence[int], keys: Sequence[int]) -> None:
+    """Append `table[key]` for each key, a stretch at a time so that few are objects at once."""
+    for start in range(0, len(keys), _STRETCH):
+        extend(target, gather(table, keys[start : start + _STRETCH]))
+
+
+def folded(name: str) -> str:
+    """The same for ids that differ only in case or Unicode form."""
+    if name.isascii():
+        return name.lower()
+    from unicodedata import normalize
+
+    return normalize("NFKC", normalize("NFKD", name).casefold())
 
 
 def under(prefix: str, arrays: Arrays) -> Arrays:
@@ -118,16 +134,46 @@ class Texts:
 class Ids(Texts):
     """Ids in id order. Inside cfrec a user or an item is its index here."""
 
+    def __init__(
+        self, offsets: Sequence[int], values: Sequence[int], by_fold: Sequence[int] | None = None
+    ) -> None:
+        super().__init__(offsets, values)
+        self._by_fold = by_fold  # the indexes in the order of their folded ids
+
+    def fold(self) -> None:
+        """From now on, find each id by any spelling. No two may fold alike."""
+        keys = list(map(folded, self))
+        self._by_fold = array("I", sorted(range(len(keys)), key=keys.__getitem__))
+        vars(self).pop("_indexes", None)
+
+    def arrays(self) -> Arrays:
+        by_fold = {} if self._by_fold is None else {"by_fold": self._by_fold}
+        return {**super().arrays(), **by_fold}
+
+    def subset(self, indexes: Iterable[int]) -> Self:
+        ids = super().subset(indexes)
+        if self._by_fold is not None:
+            ids.fold()
+        return ids
+
+    def key(self, name: str) -> str:
+        """The same for all names that mean one id, whether it is here or not."""
+        return name if self._by_fold is None else folded(name)
+
     def find(self, name: str) -> int | None:
         if len(name) > MAX_ID_LENGTH:
             return None
+        if (order := self._by_fold) is not None:
+            key = folded(name)
+            at = bisect_left(order, key, key=lambda index: folded(self[index]))
+            return order[at] if at < len(order) and folded(self[order[at]]) == key else None
         index = bisect_left(self, id_key(name), key=id_key)
         return index if index < len(self) and self[index] == name else None
 
     def find_all(self, names: Sequence[str]) -> list[int | None]:
         if len(names) * 40 < len(self):
             return list(map(self.find, names))
-        return list(map(self._indexes.get, names))
+        return list(map(self._indexes.get, self._keys(names)))
 
     def require(self, name: str, kind: str, advice: str = "") -> int:
         index = self.find(name)
@@ -140,4 +186,7 @@ class Ids(Texts):
 
     @cached_property
     def _indexes(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self)}
+        return {key: index for index, key in enumerate(self._keys(self))}
+
+    def _keys(self, names: Iterable[str]) -> Iterable[str]:
+        return names if self._by_fold is None else map(folded, names)

@@ -1,12 +1,15 @@
 """Putting a Dataset together from a Log and the files around it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from cfrec.data import movielens
-from cfrec.data.attributes import Attributes, read_catalog, read_features
+from cfrec.data import folding, movielens
+from cfrec.data.arrays import folded
+from cfrec.data.attributes import Attributes, read_catalog, read_features, stacked
 from cfrec.data.dataset import Dataset
+from cfrec.data.headings import named_as_in_data
 from cfrec.data.indexing import build_index
-from cfrec.data.log import Log
+from cfrec.data.log import IdColumn, Log
 from cfrec.data.options import ReadOptions
 from cfrec.data.sources import Located, Source
 from cfrec.errors import DataError, listed
@@ -14,28 +17,39 @@ from cfrec.errors import DataError, listed
 
 def assemble(
     log: Log,
-    located: Located | None,
+    located: Sequence[Located],
     options: ReadOptions,
     times: bool | Literal["if readable"],
     features: bool,
 ) -> Dataset:
     require_rows(log)
-    heading = log.facts["columns"].get("item", "")
-    beside = movielens.side_files(located, heading) if located else {}
+    for column in (log.users, log.items):
+        if options.fold_ids:
+            folding.fold(column)
+        else:
+            log.facts["notes"] += folding.notes(column)
+    own = named_as_in_data(options, log.facts)
+    beside = movielens.side_files(located, own.item_col or "")
     movies = catalog = None
-    if "item" in beside and (features or not options.catalog):
-        movies = catalog = movielens.read_movies(beside["item"], log.items.spellings, options)
+    if beside["item"] and (features or not options.catalog):
+        rated = log.items.spellings
+        movies = catalog = stacked([movielens.read_movies(s, rated, own) for s in beside["item"]])
     if options.catalog:
-        catalog = _matching(read_catalog(Source(options.catalog), options), log, "item")
+        catalog = read_catalog(Source(options.catalog), own, log.items.spellings)
+        catalog = _matching(catalog, log.items, options)
     about: dict[str, Attributes] = {}
     if features:
         if movies:
             about["item"] = movielens.movie_features(movies)
-        if "user" in beside:
-            about["user"] = movielens.read_users(beside["user"], options)
-        for kind, path in (("user", options.user_features), ("item", options.item_features)):
+        if beside["user"]:
+            about["user"] = stacked([movielens.read_users(s, own) for s in beside["user"]])
+        for column, path in (
+            (log.users, options.user_features),
+            (log.items, options.item_features),
+        ):
             if path:
-                about[kind] = _matching(read_features(Source(path), kind, options), log, kind)
+                table = read_features(Source(path), column.role, own, column.spellings)
+                about[column.role] = _matching(table, column, options)
     more = [about[kind].ids if kind in about else () for kind in ("user", "item")]
     try:
         interactions = build_index(log, bool(times), *more)
@@ -45,6 +59,9 @@ def assemble(
         interactions = build_index(log, False, *more)
         if log.times or log.roles.time_problem:
             log.facts["time_problem"] = str(error)
+    if options.fold_ids:
+        interactions.users.fold()
+        interactions.items.fold()
     return Dataset(
         interactions,
         catalog.aligned(interactions.items) if catalog else {},
@@ -65,12 +82,17 @@ def require_rows(log: Log) -> None:
         raise DataError(f"{log.bad.source} has {found}. Check the export that wrote it.")
 
 
-def _matching(attributes: Attributes, log: Log, kind: str) -> Attributes:
-    rated = (log.users if kind == "user" else log.items).spellings
+def _matching(attributes: Attributes, column: IdColumn, options: ReadOptions) -> Attributes:
+    if options.fold_ids:
+        attributes = attributes._replace(ids=folding.respelled(attributes.ids, column))
+    kind, rated = column.role, column.spellings
     if set(attributes.ids).isdisjoint(map(str.strip, rated)):
+        advice = f"Head its id column '{kind}', and spell the ids alike."
+        if set(map(folded, attributes.ids)) & set(map(folded, rated)):
+            advice = "Some differ only in case or Unicode form; --fold-ids matches those."
         raise DataError(
             f"{attributes.source} has none of the data's {kind}s: its ids are "
             f"{listed(attributes.ids, 3) or 'missing'} and the data's are {listed(rated, 3)}. "
-            f"Head its id column '{kind}', and spell the ids alike."
+            + advice
         )
     return attributes

@@ -1,11 +1,13 @@
 """Tables about users or items: catalogues of titles and genres, and features."""
 
 import re
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from cfrec.data import vocabulary
 from cfrec.data.arrays import MAX_ID_LENGTH, Ids, Texts
 from cfrec.data.dataset import Columns
+from cfrec.data.headings import column_named, side_options
 from cfrec.data.numbers import is_number
 from cfrec.data.options import ReadOptions
 from cfrec.data.records import BadLines
@@ -30,6 +32,17 @@ class Attributes(NamedTuple):
         }
 
 
+def stacked(tables: Sequence[Attributes]) -> Attributes:
+    """One table under another."""
+    names = dict.fromkeys(name for table in tables for name in table.columns)
+    whole = Attributes(tables[0].source, [], {name: [] for name in names})
+    for table in tables:
+        whole.ids.extend(table.ids)
+        for name, cells in whole.columns.items():
+            cells += table.columns.get(name) or [""] * len(table.ids)
+    return whole
+
+
 def read_cells(table: Table, id_column: int, names: dict[str, int], skip: bool) -> Attributes:
     found = Attributes(table.source, [], {name: [] for name in names})
     bad = BadLines(table.source, skip)
@@ -45,12 +58,12 @@ def read_cells(table: Table, id_column: int, names: dict[str, int], skip: bool) 
     return found
 
 
-def read_catalog(source: Source, options: ReadOptions) -> Attributes:
+def read_catalog(source: Source, options: ReadOptions, rated: Container[str]) -> Attributes:
     """Id, title and genres: by their header names, or in that order."""
-    own = ReadOptions(encoding=options.encoding)
+    own = side_options(options, "item")
     table = Table(Text(source, own), own, ("item", "id", "title", "genres"))
     if table.header:
-        id_column = _id_column(table, table.header, "item", options.item_col)
+        id_column = _id_column(table, table.header, "item", options.item_col, rated)
         others = ["" if at == id_column else name for at, name in enumerate(table.header)]
         matches = {role: vocabulary.candidates(role, others) for role in ("title", "genres")}
         names = {role: found[0] for role, found in matches.items() if found}
@@ -68,12 +81,14 @@ def read_catalog(source: Source, options: ReadOptions) -> Attributes:
     return catalog
 
 
-def read_features(source: Source, kind: str, options: ReadOptions) -> Attributes:
+def read_features(
+    source: Source, kind: str, options: ReadOptions, rated: Container[str]
+) -> Attributes:
     """A header, an id column, and any other columns."""
-    own = ReadOptions(encoding=options.encoding, has_header=True)
+    own = side_options(options, kind)._replace(has_header=True)
     table = Table(Text(source, own), own, (kind, "id"))
     header = table.header or []
-    id_column = _id_column(table, header, kind, options.column(kind))
+    id_column = _id_column(table, header, kind, options.column(kind), rated)
     if header[id_column] in table.values(id_column) or any(map(is_number, header[: id_column + 2])):
         raise DataError(f"{source} needs a header that names its columns, such as {kind},age,city.")
     names = {
@@ -92,18 +107,28 @@ def _genres(cell: str) -> str:
     return "|".join(map(str.strip, re.split("[|,;]", cell)))
 
 
-def _id_column(table: Table, header: list[str], kind: str, given: str | None) -> int:
-    if given in header:
-        return header.index(str(given))
+def _id_column(
+    table: Table, header: list[str], kind: str, heading: str | None, rated: Container[str]
+) -> int:
+    """The column named like the data's, unless only others hold the data's ids."""
     labels = vocabulary.candidates("title", header)
     matches = [at for at in vocabulary.candidates(kind, header) if at not in labels]
+    plain_ids = vocabulary.candidates("id", header)
+    alike = column_named(heading, header)
+    if alike is not None:
+        rivals = (alike, *matches, *plain_ids)
+        holders = [at for at in rivals if any(map(rated.__contains__, table.values(at)))]
+        if alike in holders or not holders:
+            return alike
+        matches = [at for at in matches if at != alike]
     if len(matches) > 1:
+        if kind in header:
+            return header.index(kind)
         raise DataError(
             f"{table.source}: the {kind} id could be any of {listed(header[at] for at in matches)}."
-            f" Name it with --{kind}-col, or rename the others."
+            f" Head the right one '{kind}'."
         )
     named = [at for at, name in enumerate(header) if name]
-    plain_ids = vocabulary.candidates("id", header)
     if (
         matches
         and plain_ids

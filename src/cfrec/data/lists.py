@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from cfrec.data import vocabulary
 from cfrec.data.arrays import Ids, gather
+from cfrec.data.headings import column_named, side_options
 from cfrec.data.options import ReadOptions
 from cfrec.data.reader import read_text
 from cfrec.data.sample import EmptyFileError, Text
@@ -18,6 +19,7 @@ from cfrec.data.streams import (
     reading,
     text_blocks,
 )
+from cfrec.data.table import Table
 from cfrec.errors import DataError, quoted
 
 
@@ -41,13 +43,16 @@ def id_bursts(known: Ids, kind: str, encoding: str | None) -> Iterator[list[str]
 
 
 def read_pairs(path: str, options: ReadOptions) -> list[tuple[str, str]]:
-    """The user and item columns of a file, which has its own separator and header."""
+    """The user and item columns of a file, which has its own separator and header.
+
+    Columns named like those in `options` come first.
+    """
     own = ReadOptions(encoding=options.encoding)
     try:
         text = Text(Source(path), own)
-        # Column names given for the ratings serve here too, if this file has them.
+        header = Table(text, side_options(options, "user", "item")).header or []
         user, item = (
-            name if name and not name.isdecimal() and name in text.head else None
+            None if (at := column_named(name, header)) is None else header[at]
             for name in (options.user_col, options.item_col)
         )
         log = read_text(text, own._replace(user_col=user, item_col=item), ("user", "item"))

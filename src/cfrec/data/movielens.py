@@ -1,7 +1,7 @@
 """The files about movies and users that come with each MovieLens edition."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from cfrec.data import vocabulary
 from cfrec.data.attributes import Attributes, read_catalog, read_cells
@@ -17,7 +17,16 @@ _GENRES_100K = (
 _LAST_MOVIE_OF_1M = 3952
 
 
-def side_files(located: Located, item_heading: str) -> dict[str, Source]:
+def side_files(all_located: Iterable[Located], item_heading: str) -> dict[str, list[Source]]:
+    """The files about users, and about items, each once."""
+    found = [_side_files(located, item_heading) for located in all_located]
+    return {
+        kind: list(dict.fromkeys(files[kind] for files in found if kind in files))
+        for kind in ("user", "item")
+    }
+
+
+def _side_files(located: Located, item_heading: str) -> dict[str, Source]:
     """The MovieLens files that belong to these ratings. A shop's export beside them has none."""
     name = located.ratings.name
     if re.fullmatch(r"u\.data|u[1-5ab]\.(base|test)", name):
@@ -33,9 +42,9 @@ def side_files(located: Located, item_heading: str) -> dict[str, Source]:
     return {kind: located.beside[file] for kind, file in files if file in located.beside}
 
 
-def read_movies(source: Source, rated: Iterable[str], options: ReadOptions) -> Attributes:
+def read_movies(source: Source, rated: Collection[str], options: ReadOptions) -> Attributes:
     if source.name == "movies.csv":
-        return read_catalog(source, options)
+        return read_catalog(source, options, rated)
     if source.name == "movies.dat":
         # 1M is Latin-1 and 10M is UTF-8. Only 10M has later movies, or that folder name.
         later = any(

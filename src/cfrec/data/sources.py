@@ -2,9 +2,12 @@
 
 import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from cfrec.errors import DataError, listed
+from cfrec import progress
+from cfrec.errors import DataError, counted, listed
 
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz)$")
 _RATINGS_NAMES = ("ratings.csv", "ratings.dat", "u.data")
@@ -29,6 +32,23 @@ class Located(NamedTuple):
     beside: dict[str, Source]  # MovieLens's files about movies and users, by name
 
 
+def locate_all(paths: Sequence[str]) -> list[Located]:
+    """A file that is named again is read once, in its last place."""
+    found: dict[object, Located] = {}
+    for located in map(locate, paths):
+        identity = _identity(located.ratings)
+        if found.pop(identity, None):
+            progress.note(f"{located.ratings} is named more than once, and is read once.")
+        found[identity] = located
+    return list(found.values())
+
+
+def named_together(sources: Sequence[Source]) -> str:
+    if len(sources) <= 2:
+        return " and ".join(map(str, sources))
+    return f"{sources[0]} and {counted(len(sources) - 1, 'other file')}"
+
+
 def locate(path: str) -> Located:
     if os.path.isdir(path):
         files = _files_in(path, (*_RATINGS_NAMES, *_SIDE_NAMES))
@@ -46,8 +66,8 @@ def locate(path: str) -> Located:
 
         members = zip_members(Source(path))
         chosen = ratings_member(path, members)
-        folder = os.path.dirname(chosen)
-        beside = {_plain_name(m): Source(path, m) for m in members if os.path.dirname(m) == folder}
+        folder = _parts(chosen)[:-1]
+        beside = {_plain_name(m): Source(path, m) for m in members if _parts(m)[:-1] == folder}
         return Located(Source(path, chosen), {n: beside[n] for n in _SIDE_NAMES if n in beside})
     return Located(Source(path), _files_in(os.path.dirname(path), _SIDE_NAMES))
 
@@ -74,7 +94,20 @@ def demo_path() -> str:
 
 
 def _plain_name(path: str) -> str:
-    return _COMPRESSED.sub("", os.path.basename(path))
+    return _COMPRESSED.sub("", _parts(path)[-1])
+
+
+def _parts(path: str) -> list[str]:
+    """Some Windows tools write a zip's paths with backslashes."""
+    return re.split(r"[/\\]", path)
+
+
+def _identity(source: Source) -> object:
+    """The same for all the names and links of one file."""
+    with suppress(OSError):
+        if source.path != "-" and (status := os.stat(source.path)).st_ino:
+            return status.st_dev, status.st_ino, source.member
+    return source
 
 
 def _files_in(folder: str, names: tuple[str, ...]) -> dict[str, Source]:

@@ -1,7 +1,7 @@
 """Facts about a dataset, and histograms of its ratings and activity."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -16,6 +16,7 @@ def describe(data: Dataset) -> dict[str, Any]:
     ratings, times = interactions.ratings, interactions.times
     users, items = len(interactions.users), len(interactions.items)
     hidden = len(interactions.below_min.values) if interactions.below_min else 0
+    files = reading.get("files", [reading])
     return {
         "users": users,
         "items": items,
@@ -28,10 +29,10 @@ def describe(data: Dataset) -> dict[str, Any]:
         "first_time": _iso(min(times)) if times else None,
         "last_time": _iso(max(times)) if times else None,
         "layout": reading["layout"],
-        "separator": reading["separator"],
-        "header": "yes" if reading["header"] else "no",
+        "separator": _each_once(file["separator"] for file in files),
+        "header": _each_once("yes" if file["header"] else "no" for file in files),
         **{
-            f"{role}_col": reading["columns"].get(role)
+            f"{role}_col": _each_once(file["columns"].get(role) for file in files)
             for role in ("user", "item", "rating", "time")
         },
     }
@@ -43,6 +44,11 @@ def histograms(data: Dataset) -> dict[str, Histogram]:
     found["Users, by how many items they have"] = _doublings(interactions.by_user.lengths)
     found["Items, by how many users they have"] = _doublings(interactions.by_item.lengths)
     return found
+
+
+def _each_once(values: Iterable[str | None]) -> str | None:
+    """Several files may each be read in their own way."""
+    return " / ".join(dict.fromkeys(filter(None, values))) or None
 
 
 def _iso(seconds: float) -> str:

@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 MAX_LINE_LENGTH = 16_000_000
 BLOCK_SIZE = 1 << 16
 
-_COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh\d(1AY&SY|\x17)": "bz2", rb"\xfd7zXZ": "lzma"}
+_NOT_DATA = r"/$|(^|/)(\.[^./]|__MACOSX)"  # a zip's folders and hidden files
+# Each mark runs on to a byte or a shape that no table has.
+_COMPRESSIONS = {
+    rb"\x1f\x8b\x08": "gzip",
+    rb"BZh[1-9](1AY&SY|\x17)": "bz2",
+    rb"\xfd7zXZ\0": "lzma",
+}
 _SPREADSHEET = "an Excel (xlsx, xls) or ods spreadsheet. Export it with Save As > CSV UTF-8"
 _PARQUET = (
     "a Parquet file. Convert it to CSV, for example with "
@@ -29,9 +35,11 @@ _PARQUET = (
 _NOT_TEXT = {
     rb"PAR1[\0-\x08\x15]": _PARQUET,
     rb"\xd0\xcf\x11\xe0": _SPREADSHEET,
-    rb"(?s).{257}ustar": "a tar archive. Pipe it in: tar -xOf FILE | cfrec ... --data -",
-    rb'\s*(\[\s*)?\{\s*"': "JSON. Convert it to CSV, as with jq -r '[.user, .item] | @csv'",
-    rb"\x89CFREC": "a cfrec model. Open it with --model",
+    rb"(?s).{256}\0ustar": "a tar archive. Pipe it in: tar -xOf FILE | cfrec ... --data -",
+    rb'\s*(\[\s*)?\{\s*"(\\.|[^"\\])*"\s*:': (
+        "JSON. Convert it to CSV, as with jq -r '[.user, .item] | @csv'"
+    ),
+    rb"\x89CFREC\r\n": "a cfrec model. Open it with --model",
     rb"SQLite format 3\0": "an SQLite database. Export a table with sqlite3 -csv -header",
     rb"\x28\xb5\x2f\xfd": "compressed with zstd. Pipe it in: zstd -dc FILE | cfrec ... --data -",
 }
@@ -90,8 +98,8 @@ def reading(source: Source, encoding: str | None = None) -> Iterator[None]:
     except UnicodeError as error:
         raise DataError(
             f"{source} is not {encoding or 'UTF-8'} text ({getattr(error, 'reason', error)}). "
-            "Name its encoding with --encoding, such as cp1252, latin-1 or utf-16; "
-            "it applies to all of a command's files."
+            "Name its encoding with --encoding, such as cp1252 or latin-1 (Western), utf-16, "
+            "gbk (Chinese) or shift_jis (Japanese); it applies to all of a command's files."
         ) from error
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
@@ -147,4 +155,4 @@ def _members(source: Source, archive: "ZipFile") -> list[str]:
     names = archive.namelist()
     if {"xl/workbook.xml", "[Content_Types].xml", "content.xml"} & set(names):
         raise DataError(f"{source} is {_SPREADSHEET}.")
-    return [name for name in names if not re.search(r"/$|(^|/)(\.[^./]|__MACOSX)", name)]
+    return [name for name in names if not re.search(_NOT_DATA, name.replace("\\", "/"))]

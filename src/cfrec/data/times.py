@@ -3,11 +3,14 @@
 import re
 from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
+from itertools import repeat
 from math import isfinite
+from typing import NamedTuple, Self
 
 from cfrec.data.arrays import extend
 from cfrec.data.options import ReadOptions
@@ -15,99 +18,183 @@ from cfrec.data.records import BadLines
 from cfrec.errors import DataError, quoted
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_DATE = (
-    r"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
-    r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 年]+(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
-    r"[-/., 月]+(\d{1,4})日?"
-    r"(?:[T, ]+(?:at )?(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap]m)?)?"
-    r" *(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+_CLOCK = r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?\s*([ap]\.?m\.?)?"
+# Go, Java and JavaScript name the zone again after its offset. A name alone is ambiguous.
+_ZONE = (
+    r" *(?:Z|UTC|GMT)?(?: ?([-+])(\d\d|(?<=[CT].)\d):?(\d\d)?"
+    r"(?: [a-z]{2,5}| [-+]\d{2,4}| \([^()]*\))?)?(?:\[[\w/+-]+\])?(?: m=[-+][\d.]+)?"
 )
-_COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?"  # 20240131, 20240131235959
+_DATE = (
+    rf"(?i){_WEEKDAY}"
+    r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 年]+(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
+    rf"[-/., 月]+(\d{{1,4}})日?(?:[T,: ]+(?:at )?{_CLOCK})?{_ZONE}"
+)
+_DAY = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
+_COMPACT = rf"{_DAY}(\d{{4}}|\d{{6}})?"  # 20240131, 20240131235959
+# Other shapes, and how to bring each into that of _DATE.
+_RESHAPED = {
+    rf"{_DAY}[Tt _-](\d\d):?(\d\d):?(\d\d)(.*)": r"\1-\2-\3 \4:\5:\6\7",  # 20240131T183000Z
+    rf"{_DAY}[Tt _-](\d\d):?(\d\d)(.*)": r"\1-\2-\3 \4:\5\6",
+    r"(\w{3},? \w{3} +\d\d?) (\d\d:.*) (\d{4})": r"\1 \3 \2",  # Wed Jan 31 18:30:00 UTC 2024
+    r"\[(.*)\]": r"\1",  # a web server's log
+}
 _LARGEST_SECONDS = 1e11  # the year 5138; in milliseconds, 1973
+_EARLIEST_EPOCH = 1e8  # 1973
 _EXCEL_DAYS = 25569, 73051  # 1970 and 2100
 
 
 def looks_like_date(cell: str) -> bool:
-    return bool(re.fullmatch(_DATE, cell))
+    return bool(_date_parts(cell))
+
+
+def _date_parts(cell: str) -> re.Match[str] | None:
+    if match := re.fullmatch(_DATE, cell):
+        return match
+    for shape, template in _RESHAPED.items():
+        if match := re.fullmatch(shape, cell):
+            return re.fullmatch(_DATE, match.expand(template))
+    return None
 
 
 def looks_like_epoch(cell: str) -> bool:
     return bool(re.fullmatch(rf"\d{{9,19}}(\.\d*)?|\d[.,]\d+[eE]\+?(0?[89]|1\d)|{_COMPACT}", cell))
 
 
+class _File:
+    """One file's part of a column."""
+
+    def __init__(self, bad: BadLines) -> None:
+        self.bad = copy(bad)  # a joined log takes another name later
+        self.texts: list[str] = []
+        self.has_times = True
+
+    @cached_property
+    def is_compact(self) -> bool:
+        return all(map(re.compile(rf"(?:[ \0]|{_COMPACT}(?!\d))*+").fullmatch, self.texts))
+
+
+class _Block(NamedTuple):
+    text: str  # the cells, with NUL between them
+    lines: Sequence[int]
+    file: _File
+
+
 class TimeColumn:
     """The cells of a time column, kept as one string a block until someone asks for them."""
 
     def __init__(self, bad: BadLines, options: ReadOptions) -> None:
-        self._place = bad.place
+        self._file = _File(bad)
         self._given_order, self._unit = options.date_order, options.time_unit
-        self._blocks: list[str] = []
-        self._lines: list[Sequence[int]] = []
+        self._blocks: list[_Block] = []
         self._starts = [0]
-        self._parse = lru_cache(1 << 16)(self._parse_cell)
+
+    @classmethod
+    def absent(cls, bad: BadLines, options: ReadOptions, rows: int) -> Self:
+        """Empty cells, for a file without times among others that have them."""
+        column = cls(bad, options)
+        column.add([""] * rows, range(rows))
+        column._file.has_times = False
+        return column
 
     def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
-        self._blocks.append("\0".join(cells))
-        self._lines.append(lines if isinstance(lines, range) else array("Q", lines))
-        self._starts.append(self._starts[-1] + len(cells))
+        self._file.texts.append(text := "\0".join(cells))
+        self._append(
+            _Block(text, lines if isinstance(lines, range) else array("Q", lines), self._file)
+        )
+
+    def extend(self, other: Self) -> None:
+        for block in other._blocks:
+            self._append(block)
 
     def at(self, rows: Sequence[int]) -> list[float | None]:
         """The times of some rows, given in ascending order; None for an empty cell."""
         found = []
         current, cells = -1, [""]
         for row in rows:
-            block = bisect_right(self._starts, row) - 1
-            if block != current:
-                current, cells = block, self._blocks[block].split("\0")
-            offset = row - self._starts[block]
+            at = bisect_right(self._starts, row) - 1
+            text, lines, file = self._blocks[at]
+            if at != current:
+                current, cells = at, text.split("\0")
+            offset = row - self._starts[at]
             cell = cells[offset].strip()
-            found.append(self._seconds(cell, self._lines[block][offset]) if cell else None)
+            found.append(self._seconds(cell, lines[offset], file) if cell else None)
         return found
 
     def all(self) -> "array[float]":
         times = array("d")
-        for text, lines in zip(self._blocks, self._lines):
+        for text, lines, file in self._blocks:
+            if not file.has_times:
+                raise DataError(
+                    f"This needs times, and {file.bad.source} has no time column that cfrec "
+                    "knows, though other files have. Give it one, named like theirs."
+                )
             cells = text.split("\0")
-            if text.replace("\0", "").isdecimal() and not self._compact and self._unit != "excel":
+            if text.replace("\0", "").isdecimal() and not file.is_compact and self._unit != "excel":
                 with suppress(ValueError):
                     seconds = list(map(float, cells))
                     if max(seconds) < _LARGEST_SECONDS:
                         extend(times, seconds)
                         continue
-            extend(times, list(map(self._seconds, map(str.strip, cells), lines)))
-        if not self._unit and all(_EXCEL_DAYS[0] <= time <= _EXCEL_DAYS[1] for time in times):
-            raise DataError(
-                f"{self._place(self._lines[0][0])}: the time {times[0]:g} may be a spreadsheet's "
-                "day number or epoch seconds. Add --time-unit excel or --time-unit epoch."
-            )
+            extend(times, list(map(self._seconds, map(str.strip, cells), lines, repeat(file))))
+        if not self._unit:
+            self._refuse_day_numbers(times)
         return times
 
-    def _seconds(self, cell: str, line: int) -> float:
+    def _append(self, block: _Block) -> None:
+        self._blocks.append(block)
+        self._starts.append(self._starts[-1] + len(block.lines))
+
+    def _refuse_day_numbers(self, times: "array[float]") -> None:
+        """Among real times too, as where a spreadsheet has saved one of several files."""
+        first, last = _EXCEL_DAYS
+        for start, block in zip(self._starts, self._blocks):
+            if times[start] < _EARLIEST_EPOCH:
+                if all(first <= time <= last or time >= _EARLIEST_EPOCH for time in times):
+                    raise DataError(
+                        f"{block.file.bad.place(block.lines[0])}: the time {times[start]:g} may be "
+                        "a spreadsheet's day number or epoch seconds. "
+                        "Add --time-unit excel or --time-unit epoch."
+                    )
+                return
+
+    def _seconds(self, cell: str, line: int, file: _File) -> float:
         try:
-            return self._parse(cell)
+            return self._parse(cell, file.is_compact)
         except _AmbiguousOrder:
+            advice = "Say which with --date-order dmy, mdy or ymd."
+            if len(self._proofs) > 1:
+                advice = (
+                    f"The day comes first in {self._proofs['dmy']}, and the month in "
+                    f"{self._proofs['mdy']}. No --date-order fits both: write the dates alike."
+                )
             raise DataError(
-                f"{self._place(line)}: the date {quoted(cell)} can be read in several orders. "
-                "Say which with --date-order dmy, mdy or ymd."
+                f"{file.bad.place(line)}: the date {quoted(cell)} can be read in several orders. "
+                + advice
             ) from None
         except (ValueError, OverflowError):
             raise DataError(
-                f"{self._place(line)}: cannot read the time {quoted(cell)}. Write times as epoch "
-                "seconds or like 2024-01-31 18:30, or name another column with --time-col."
+                f"{file.bad.place(line)}: cannot read the time {quoted(cell)}. Write times as "
+                "epoch seconds or like 2024-01-31 18:30, or name another column with --time-col."
             ) from None
 
-    def _parse_cell(self, cell: str) -> float:
-        if self._compact:
+    @cached_property
+    def _parse(self) -> Callable[[str, bool], float]:
+        return lru_cache(1 << 16)(self._parse_cell)
+
+    def _parse_cell(self, cell: str, compact: bool) -> float:
+        if compact:
             return _utc(datetime.fromisoformat(f"{cell[:8]}T{cell[8:] or '00'}"))
-        if cell[4:5] == "-":
+        # fromisoformat would take the 30 of 18.30 for a fraction of a second.
+        if (cell[4:5] == "-" and cell[13:14] != ".") or cell[8:9] == "T":
             with suppress(ValueError):
                 return _utc(datetime.fromisoformat(cell))
-        if match := re.fullmatch(_DATE, cell):
+        if not cell.isdecimal() and (match := _date_parts(cell)):
             return self._spelled(match)
         seconds = float(cell.replace(",", "."))
         if not isfinite(seconds) or abs(seconds) > 1e20:
             raise ValueError(cell)
-        if self._unit == "excel":
+        if self._unit == "excel" and seconds < _EARLIEST_EPOCH:
             return (seconds - _EXCEL_DAYS[0]) * 86400
         while abs(seconds) >= _LARGEST_SECONDS:  # milli-, micro- or nanoseconds
             seconds /= 1000
@@ -133,26 +220,28 @@ class TimeColumn:
             century + int(year),
             int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1,
             int(day),
-            int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour or 0),
+            int(hour) % 12 + 12 * (half[0] in "pP") if half else int(hour or 0),
             int(minute or 0),
         )
         zone = int(sign + "1") * (int(hours or 0) * 3600 + int(minutes or 0) * 60)
-        return _utc(moment) + float(seconds or 0) - zone
-
-    @cached_property
-    def _compact(self) -> bool:
-        column = re.compile(rf"(?:[ \0]|{_COMPACT}(?!\d))*+")
-        return all(map(column.fullmatch, self._blocks))
+        return _utc(moment) + float(seconds.replace(",", ".") or 0) - zone
 
     @cached_property
     def _order(self) -> str | None:
         """Day first or month first, if some number above 12 proves the one and none the other."""
-        if self._given_order:
-            return self._given_order
-        start, day, month = r"(?:^|\0)[A-Za-z, ]*", r"(1[3-9]|[23]\d)[-/. ]+", r"\d\d?[-/. ]+"
-        proofs = {"dmy": start + day + month, "mdy": start + month + day}
-        proven = [o for o, p in proofs.items() if any(re.search(p, b) for b in self._blocks)]
-        return proven[0] if len(proven) == 1 else None
+        return self._given_order or (next(iter(self._proofs)) if len(self._proofs) == 1 else None)
+
+    @cached_property
+    def _proofs(self) -> dict[str, str]:
+        """For each order, the place of the first date that can have no other."""
+        start, day, month = r"(?:^|\0)[A-Za-z, \[]*", r"(1[3-9]|[23]\d)[-/. ]+", r"\d\d?[-/. ]+"
+        places = {}
+        for order, proof in (("dmy", start + day + month), ("mdy", start + month + day)):
+            for text, lines, file in self._blocks:
+                if found := re.search(proof, text):
+                    places[order] = file.bad.place(lines[text.count("\0", 0, found.end())])
+                    break
+        return places
 
 
 class _AmbiguousOrder(Exception):

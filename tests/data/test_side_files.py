@@ -1,0 +1,85 @@
+"""Catalogues, features, lists and pairs, and text that looks like something else."""
+
+import io
+import tarfile
+
+import pytest
+
+import cfrec
+from helpers import CASES, contents, needs_numpy, write
+
+
+def titles(ratings, catalogue, **options):
+    data = cfrec.load(write("r.csv", ratings), catalog=write("c.csv", catalogue), **options)
+    return list(data.catalog["title"])
+
+
+@pytest.mark.parametrize("name", ["09-catalog-isbn.csv"])
+def test_catalogues_of_books(name):
+    data = cfrec.load(CASES / "09-ratings.csv", catalog=CASES / name)
+    assert list(data.catalog["title"]) == ["First", "Second"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "catalogue"),
+    [
+        ("StockCode", "Stock,StockCode,Description\n2,1,One\n1,2,Two\n"),
+        ("stock_code", "Stock,StockCode,Description\n2,1,One\n1,2,Two\n"),
+        ("isbn", "book_id,ISBN,title\n2,1,One\n1,2,Two\n"),
+        ("thing", "id,thing,name\n2,1,One\n1,2,Two\n"),
+        ("product", "product_id,product,title\n1,x,One\n2,y,Two\n"),
+    ],
+)
+def test_the_column_named_like_the_datas_is_the_id(heading, catalogue):
+    assert titles(f"user,{heading}\nu,1\nu,2\n", catalogue) == ["One", "Two"]
+
+
+def test_the_advice_for_two_id_columns_works():
+    with pytest.raises(cfrec.DataError, match=r"'book_id', 'isbn'\. Head the right one 'item'"):
+        titles("u,1\nu,2\n", "book_id,isbn,title\n2,1,One\n1,2,Two\n")
+    assert titles("u,1\nu,2\n", "book_id,item,title\n2,1,One\n1,2,Two\n") == ["One", "Two"]
+
+
+def test_features_are_keyed_like_the_data():
+    write("r.csv", "member_id,isbn\n1,1\n2,2\n")
+    write("u.csv", "account_id,member_id,city\n2,1,Oslo\n1,2,Rome\n")
+    write("i.csv", "book_id,isbn,kind\n2,1,poem\n1,2,play\n")
+    data = cfrec.load("r.csv", user_features="u.csv", item_features="i.csv")
+    assert list(data.user_features["city"]) == ["Oslo", "Rome"]
+    assert list(data.item_features["kind"]) == ["poem", "play"]
+
+
+@needs_numpy
+def test_pairs_are_keyed_like_the_data(cfrec):
+    write("ratings.csv", "user_id,isbn,rating\n1,1,5\n2,1,4\n2,2,3\n")
+    write("p.csv", "book_id,isbn,account,user_id\n1,2,2,1\n")
+    cfrec("fit --algo fm --objective rating -o m.cfrec")
+    for source in ("", "--model m.cfrec"):
+        assert cfrec.pairs(f"predict {source} --pairs p.csv", "user", "item") == [("1", "2")]
+
+
+def test_the_advice_on_encodings_covers_chinese_and_japanese(cfrec):
+    cfrec.error(f"stats --data {CASES / '11-gbk.csv'}", "--encoding", "gbk", "shift_jis")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "u," + "x" * 251 + "\nv,mustard\n",
+        "u," + "x" * 251 + "\nv,mustar  \n",
+        "BZh9,a\nv,b\n",
+        "PAR1,a\nPK,b\n",
+        "\u2030CFREC,a\nv,b\n",
+        "\xfd7zXZ,a\nv,b\n",
+        '{"x"},a\nv,b\n',
+    ],
+)
+def test_text_is_not_taken_for_another_format(text):
+    assert len(contents(cfrec.load(write("r.csv", text.encode("cp1252")), encoding="cp1252"))) == 2
+
+
+@pytest.mark.parametrize("kind", [tarfile.GNU_FORMAT, tarfile.USTAR_FORMAT, tarfile.PAX_FORMAT])
+def test_a_tar_archive_is_still_told(cfrec, kind):
+    with tarfile.open("r.tgz", "w:gz", format=kind) as archive:
+        archive.addfile(tarfile.TarInfo("r.csv"), io.BytesIO())
+    cfrec.error("stats --data r.tgz", "tar archive")
