@@ -35,7 +35,9 @@ RATINGS = {
 
 
 def random_rows(seed, users=30, items=25, rows=250, ratings="stars"):
-    """Skewed, with repeats, many ties, mixed kinds of id, and a user who shares nothing."""
+    """Skewed, with repeats, many ties, mixed kinds of id, users whose items are all another's,
+    and a user who shares nothing.
+    """
     rng = Random(seed)
 
     def pick(count, prefix):
@@ -43,6 +45,11 @@ def random_rows(seed, users=30, items=25, rows=250, ratings="stars"):
         return f"{prefix}{number}" if number % 4 == 3 else str(number)
 
     made = [(pick(users, "u"), pick(items, "i"), RATINGS[ratings](rng)) for _ in range(rows)]
+    for copy in range(users // 5):
+        original = rng.choice(made)[0]
+        own = sorted({item for user, item, _ in made if user == original})
+        part = rng.sample(own, min(len(own), rng.choice([1, 2, 3, 999])))
+        made += [(f"copy{copy}", item, RATINGS[ratings](rng)) for item in part]
     return [*made, ("loner", "rarity", 1)]
 
 

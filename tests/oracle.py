@@ -26,7 +26,7 @@ class Oracle:
         self.links = {"user": defaultdict(dict), "item": defaultdict(dict)}
         for (user, item), (rating, time) in latest.items():
             self.seen[user].add(item)
-            if rating >= options.get("min_rating", -math.inf):
+            if rating >= max(0, options.get("min_rating", 0)):
                 self.links["user"][user][item] = self.links["item"][item][user] = rating, time
 
     def decay(self, time):
@@ -37,7 +37,7 @@ class Oracle:
         if self.options.get("binary"):
             rating = 1
         if self.options.get("log_scale"):
-            rating = math.copysign(math.log1p(abs(rating)), rating)
+            rating = math.log1p(rating)
         return rating * self.decay(time)
 
     def similarity(self, kind, mine, theirs):
@@ -56,10 +56,12 @@ class Oracle:
             denominator = math.sqrt(a * b)
         return overlap / (denominator + option("shrink", 0))
 
-    def neighbours(self, kind, member, k, links=None):
+    def neighbours(self, kind, member, k, links=None, peers=False):
         members = self.links[kind]
         mine = members.get(member, {}) if links is None else links
         found = {b: self.similarity(kind, mine, members[b]) for b in list(members) if b != member}
+        if peers:
+            found = {b: value for b, value in found.items() if set(members[b]) - set(mine)}
         nearest = top({b: value for b, value in found.items() if value}, k)
         return [(b, value ** self.options.get("exponent", 1)) for b, value in nearest]
 
@@ -74,10 +76,14 @@ class Oracle:
         if self.algo == "popular":
             return self.popularity()
         history = {i: self.weight(*r) for i, r in self.links["user"].get(user, {}).items()}
-        history = dict.fromkeys(liked, 1) if liked else history
+        if isinstance(liked, dict):
+            least = max(0, self.options.get("min_rating", 0))
+            history = {i: self.weight(r, self.newest) for i, r in liked.items() if r >= least}
+        elif liked:
+            history = dict.fromkeys(liked, 1)
         terms = defaultdict(list)
         if self.algo == "usercf":
-            for peer, similarity in self.neighbours("user", user, self.k, history):
+            for peer, similarity in self.neighbours("user", user, self.k, history, peers=True):
                 for item, rated in self.links["user"][peer].items():
                     terms[item].append(similarity * self.weight(*rated))
         else:

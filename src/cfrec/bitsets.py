@@ -6,7 +6,9 @@ its *planes*: plane p holds bit p of every count. One `^` or `&` then works on a
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from functools import reduce
+from itertools import chain, starmap, zip_longest
+from operator import or_, xor
 
 Planes = list[int]
 
@@ -79,6 +81,11 @@ def exceeding(planes: Planes, limits: Planes) -> int:
     for count, limit in zip_longest(planes, limits, fillvalue=0):
         above ^= (count ^ limit) & (above ^ count)  # the highest plane that differs decides
     return above
+
+
+def unequal(planes: Planes, others: Planes) -> int:
+    """The positions where two vectors of counts differ."""
+    return reduce(or_, starmap(xor, zip_longest(planes, others, fillvalue=0)), 0)
 
 
 def counts_at(planes: Planes, wanted: Sequence[int]) -> list[int]:

@@ -3,9 +3,10 @@
 import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import NamedTuple, SupportsIndex
+from typing import NamedTuple, SupportsFloat, SupportsIndex
 
 from cfrec.data.dataset import Dataset
+from cfrec.data.numbers import MAX_MAGNITUDE
 from cfrec.errors import UsageError
 
 
@@ -67,6 +68,12 @@ def as_count(n: object) -> int:
     if not isinstance(n, SupportsIndex) or operator.index(n) < 1:
         raise UsageError(f"n must be a whole number of at least 1, not {n!r}.")
     return operator.index(n)
+
+
+def as_rating(value: object) -> float:
+    if not isinstance(value, SupportsFloat) or not abs(float(value)) <= MAX_MAGNITUDE:
+        raise UsageError(f"A rating must be a number within ±{MAX_MAGNITUDE:g}, not {value!r}.")
+    return float(value)
 
 
 def as_id(value: object) -> str:

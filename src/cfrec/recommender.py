@@ -1,14 +1,24 @@
 """The one path that every answer takes: ids in and out, seen items, filters and the fallback."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
+from cfrec import progress
 from cfrec.data.arrays import Arrays, Ids
 from cfrec.data.dataset import Dataset, require_dataset
-from cfrec.errors import UsageError
-from cfrec.filters import NO_FILTERS, Filters, Policy, as_count, as_id, as_ids, make_policy
+from cfrec.errors import UsageError, quoted
+from cfrec.filters import (
+    NO_FILTERS,
+    Filters,
+    Policy,
+    as_count,
+    as_id,
+    as_ids,
+    as_rating,
+    make_policy,
+)
 from cfrec.models import model_class
 from cfrec.models.base import Model, Query
 from cfrec.ranking import best
@@ -24,6 +34,8 @@ class Subject(NamedTuple):
     name: str
     user: int | None = None
     liked: Sequence[int] = ()
+    ratings: Sequence[float] = ()  # of the liked items, if the visitor gave any
+    disliked: Sequence[int] = ()
 
 
 class Answer(NamedTuple):
@@ -41,7 +53,7 @@ class Recommender:
     def __init__(self, data: Dataset, algo: str = "usercf", **settings: Any) -> None:
         require_dataset(data)
         self.settings = make_settings(algo=algo, **settings)
-        liked = data.interactions.with_min_rating(self.settings.min_rating)
+        liked = data.interactions.with_min_rating(self.settings.least_liked)
         self.data = data.with_interactions(liked)
         if self.settings.needs_times:
             liked.trusted_times()
@@ -67,7 +79,7 @@ class Recommender:
         filters: Filters = NO_FILTERS,
         fallback: str | None = None,
     ) -> list[Recommendation]:
-        """The best n items for a user, or for a visitor who `liked` some items."""
+        """The best n items for a user, or for a visitor who `liked` items or {item: rating}."""
         policy = make_policy(self.data, n, filters, fallback)
         subject = self.subject(user, liked, policy.fallback)
         self._find_rows(subject)
@@ -115,6 +127,9 @@ class Recommender:
             self.indexes(kind, [pair[at] for pair in named], None if fallback else advice)
             for at, kind in enumerate(("user", "item"))
         )
+        for kind, found, first in zip(("user", "item"), (users, items), named[0] if named else ()):
+            if max(found) < 0:
+                progress.warn(f"None of the pairs' {kind}s is known; the first is {quoted(first)}.")
         predictions = zip(named, self.model.predict(users, items), items)
         return [Prediction(*pair, value, self.title(item)) for pair, value, item in predictions]
 
@@ -128,8 +143,9 @@ class Recommender:
     def _fallbacks(self) -> list[Model]:
         """Popularity; and where that looks only at recent rows, all-time popularity after it."""
         popular = model_class("popular")
-        all_time = [popular(self.data, Settings("popular"))] * self.settings.needs_times
-        return [self._make(popular), *all_time]
+        liked = self.data.with_interactions(self.data.interactions.with_min_rating(0))
+        first = self._make(popular) if liked is self.data else popular(liked, self.settings)
+        return [first, *[popular(liked, Settings("popular"))] * self.settings.needs_times]
 
     def ids(self, kind: str) -> Ids:
         return self.data.interactions.users if kind == "user" else self.data.interactions.items
@@ -147,6 +163,8 @@ class Recommender:
         history = as_ids(liked)
         if (user is None) == (not history):
             raise UsageError("Name either a user or the items that a visitor liked.")
+        if isinstance(liked, Mapping) and history:
+            return self._rating_visitor(self.indexes("item", history), liked.values())
         if history:
             return Subject(VISITOR, None, sorted(set(self.indexes("item", history))))
         name, users = as_id(user), self.ids("user")
@@ -155,10 +173,17 @@ class Recommender:
         advice = " For a new user, use --liked ITEM or --fallback popular."
         return Subject(name, users.require(name, "user", advice))
 
+    def _rating_visitor(self, items: list[int], ratings: Iterable[object]) -> Subject:
+        rated = sorted(dict(zip(items, map(as_rating, ratings))).items())
+        least = self.settings.least_liked or 0
+        liked = {item: rating for item, rating in rated if rating >= least}
+        disliked = [item for item, _ in rated if item not in liked]
+        return Subject(VISITOR, None, list(liked), list(liked.values()), disliked)
+
     def answer(self, subject: Subject, policy: Policy) -> Answer:
         n, blocked = policy.n, policy.hidden.get(subject.name, [])
         query = self._query(subject, blocked, policy.permitted, not policy.include_seen)
-        known = subject.user is not None or subject.liked
+        known = subject.user is not None or subject.liked or subject.disliked
         items, scores = best(self.model.scores(query, n), n) if known else ([], [])
         own = len(items)
         for fallback in self._fallbacks if policy.fallback else ():
@@ -204,8 +229,10 @@ class Recommender:
     ) -> Query:
         data, user = self.data.interactions, subject.user
         items = subject.liked if user is None else data.by_user[user]
-        seen = () if not unseen else items if user is None else data.seen(user)
-        return Query(user, items, [*seen, *hidden] if hidden else seen, permitted)
+        seen = (
+            () if not unseen else [*items, *subject.disliked] if user is None else data.seen(user)
+        )
+        return Query(user, items, [*seen, *hidden] if hidden else seen, permitted, subject.ratings)
 
     def _find_rows(self, subject: Subject) -> None:
         users = [] if subject.user is None else [subject.user]

@@ -74,6 +74,11 @@ class Settings(NamedTuple):
         return self.half_life is not None or self.window is not None
 
     @property
+    def least_liked(self) -> float | None:
+        """A lower rating is seen, but no link. Only a model of ratings keeps dislikes."""
+        return None if self.objective == "rating" else max(0.0, self.min_rating or 0.0)
+
+    @property
     def neighbour_exponent(self) -> float:
         return 1 - self.alpha if self.beta is None else self.beta
 

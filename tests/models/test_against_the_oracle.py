@@ -69,6 +69,18 @@ def test_each_option_equals_the_oracle_and_explanations_add_up(algo, options):
             assert fsum(parts) == pytest.approx(score, rel=1e-12)
 
 
+@pytest.mark.parametrize("options", [{}, *OPTIONS[:4]], ids=str)
+@pytest.mark.parametrize("algo", COUNTING[:2])
+def test_a_visitors_ratings_count(algo, options):
+    rows = random_rows(3)
+    oracle = Oracle(rows, algo, 5, **options)
+    model = cfrec.Recommender(cfrec.from_rows(rows), algo, k=5, **options)
+    for seed in range(20):
+        rng = Random(seed)
+        rated = {item: rng.choice([-5, 0, 1, 3.5, 5]) for _, item, _ in rng.sample(rows, 4)}
+        assert_same_list(listed(model.recommend(liked=rated)), oracle.recommend(None, liked=rated))
+
+
 @pytest.mark.parametrize("ratings", RATINGS)
 @pytest.mark.parametrize("algo", COUNTING[:2])
 def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
@@ -103,8 +115,7 @@ def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
             assert found == plain.recommend(user, n, filters=filters)
             allowed = (only - hidden).__contains__
             assert_same_list(listed(found), oracle.recommend(user, n, None, allowed, include_seen))
-    plain_only = ratings == "signed" or (algo, ratings) == ("usercf", "fractions")
-    assert plain_only or sum(map(bool, shortlisted)) > 10
+    assert (algo, ratings) == ("usercf", "fractions") or sum(map(bool, shortlisted)) > 10
 
 
 @pytest.mark.parametrize("algo", COUNTING[:2])

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import cfrec
-from helpers import ALGOS, RATINGS, random_rows
+from helpers import ALGOS, CASES, RATINGS, contents, random_rows
 from oracle import top
 
 ROWS = list({row[:2]: row for row in random_rows(3, 40, 60, 500)}.values())
@@ -103,6 +103,35 @@ def test_scores_are_finite_for_any_ratings(algo, ratings):
     scores = [row.score for row in cfrec.recommend_many(model)]
     assert scores
     assert all(map(isfinite, scores))
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_dislike_is_seen_but_is_no_link(algo, binary):
+    data = cfrec.from_rows(random_rows(4, ratings="signed"))
+    default, explicit, lower = (
+        list(cfrec.recommend_many(cfrec.Recommender(data, algo, binary=binary, min_rating=least)))
+        for least in (None, 0, -9)
+    )
+    assert default == explicit == lower != []
+    assert not {(row.user, row.item) for row in default} & contents(data).keys()
+
+
+@pytest.mark.parametrize(("name", "least"), [("05-thumbs", None), ("04-nobody-liked", 4)])
+def test_an_item_that_nobody_liked_is_in_no_list(algo, name, least):
+    model = cfrec.Recommender(cfrec.load(CASES / f"{name}.csv"), algo, min_rating=least)
+    rows = model.recommend("me")
+    assert {row.item: row.score for row in rows}["good"] == rows[0].score  # popularity has a tie
+    everything = cfrec.Filters(include_seen=True)
+    rows = [*cfrec.recommend_many(model, filters=everything, fallback="popular")]
+    assert "awful" not in {row.item for row in rows + model.recommend(liked=["a"])}
+    assert "awful" not in model.similar_items("a")
+
+
+def test_a_visitors_dislike_is_neither_a_like_nor_listed(model):
+    (first, *rest) = [row[2:4] for row in model.recommend(n=6, liked={"0": 1})]
+    assert [row[2:4] for row in model.recommend(n=5, liked={"0": 1, first[0]: -5})] == rest
+    with pytest.raises(cfrec.UsageError, match="rating"):
+        model.recommend(liked={"0": float("nan")})
 
 
 def test_one_interaction_is_enough(algo):

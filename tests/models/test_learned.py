@@ -73,6 +73,12 @@ def test_predict_from_a_saved_model(cfrec):
     )
 
 
+def test_predictions_for_nothing_but_unknown_items_say_so(cfrec):
+    line = "predict --data stars.csv --fallback average --quiet --pairs "
+    assert "items is known; the first is '1.0'" in cfrec(line + write("p.csv", "2,1.0")).stderr
+    assert cfrec(line + write("p.csv", "2,1.0\n2,1")).stderr == ""
+
+
 def test_rating_errors_stand_beside_a_bias_baseline(cfrec):
     rows = {row["algo"]: row for row in cfrec.rows("evaluate --data stars.csv --objective rating")}
     assert rows["popular"]["rmse"] is None

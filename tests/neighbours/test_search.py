@@ -47,6 +47,19 @@ def test_neighbours_equal_the_oracle(counting, measure):
                 assert_same_list(similar(member, k).items(), oracle.neighbours(kind, member, k))
 
 
+@pytest.mark.parametrize("measure", MEASURES, ids=str)
+def test_peers_equal_the_oracle_where_most_baskets_lie_within_another(counting, measure):
+    for seed, (items, rows) in enumerate([(4, 150), (9, 200), (30, 400)]):
+        rng, rows = Random(seed), random_rows(seed, 90, items, rows)
+        oracle, model = Oracle(rows, **measure), cfrec.Recommender(cfrec.from_rows(rows), **measure)
+        users = model.ids("user")
+        for index, user in enumerate(users):
+            k = rng.choice([1, 2, 5, 20, 1000])
+            peers, similarities = model.model.similar("peer", index, k)
+            found = list(zip(map(users.__getitem__, peers), similarities))
+            assert_same_list(found, oracle.neighbours("user", user, k, peers=True))
+
+
 @pytest.mark.parametrize("measure", [{}, {"damping": "log"}], ids=str)
 def test_an_item_that_everybody_has(counting, measure):
     rows = random_rows(1, 400, 300, 900)

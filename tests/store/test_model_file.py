@@ -7,7 +7,7 @@ import pytest
 
 from cfrec import DataError, open_model
 from cfrec.store import archive
-from helpers import ROOT, as_csv, needs_numpy, random_rows, write
+from helpers import ALGOS, CASES, ROOT, as_csv, needs_numpy, random_rows, write
 from oracle import Oracle
 
 FIXTURES = Path(__file__).parent / "format-1"
@@ -125,3 +125,18 @@ def test_format_1_opens_for_learned_models(algo):
     assert [(r.item, pytest.approx(r.score)) for r in rows] == [
         (e["item"], e["score"]) for e in expected
     ]
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_format_1_follows_todays_rule_for_dislikes(cfrec, algo):
+    """Each was saved from 05-thumbs.csv with k 1."""
+    line = f"recommend --all-users --algo {algo} --k 1"
+    found = cfrec.rows(f"{line} --model {FIXTURES}/thumbs-{algo}.cfrec")
+    assert found == cfrec.rows(f"{line} --data {CASES}/05-thumbs.csv")
+    assert "awful" not in {row["item"] for row in found}
+
+
+def test_a_format_1_peer_that_adds_nothing_gives_up_its_place(cfrec):
+    """Saved from 03-rebuy.csv and the rows `d,x` and `d,z`, with k 1."""
+    assert cfrec.pairs(f"recommend --user a --model {FIXTURES}/twins.cfrec") == [("z", 0.5)]
+    assert cfrec.rows(f"similar --user a --model {FIXTURES}/twins.cfrec")[0]["neighbour"] == "b"

@@ -51,7 +51,7 @@ def find_neighbours(recommender: Recommender, members: Sequence[int], runner: Ru
         _neighbour_rows,
         kind,
         members,
-        task=("Finding neighbours", kind),
+        task=("Finding neighbours", recommender.model.explains_by),
         largest=_largest_chunk(10 * _ROWS_A_CHUNK, axis.table.k),
         prepare=lambda: axis.search.expect(members),
     ):

@@ -131,7 +131,7 @@ class Request:
         if "model" in self.given:
             return self._as_asked(self.saved_model(whole))
         settings = make_settings(**self.settings)
-        data = self.dataset([settings.algo], settings.needs_times, settings.min_rating)
+        data = self.dataset([settings.algo], settings.needs_times, settings.least_liked)
         return Recommender(data, **settings._asdict())
 
     def saved_model(self, whole: bool) -> Recommender:

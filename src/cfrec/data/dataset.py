@@ -1,6 +1,7 @@
 """Interactions together with what is known about their users and items."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Protocol
 
 from cfrec.data.arrays import Arrays, Texts, under, within
@@ -41,11 +42,22 @@ class Dataset:
 
     def without_features(self) -> "Dataset":
         """As if read without features: ids that only they brought are gone too."""
-        if not (self.user_features or self.item_features):
+        return replace(self, user_features={}, item_features={}, memo=None).without_idle_ids()
+
+    def without_idle_ids(self) -> "Dataset":
+        """Without the users and items that have neither a row nor a feature."""
+        data = self.interactions
+        active = compress(range(len(data.users)), data.by_user.lengths)
+        users = sorted({*active, *described(self.user_features)})
+        items = sorted({*data.by_user.values, *described(self.item_features)})
+        if (len(users), len(items)) == (len(data.users), len(data.items)):
             return self
-        interactions, items = self.interactions.without_idle_ids()
-        catalog = {name: cells.subset(items) for name, cells in self.catalog.items()}
-        return Dataset(interactions, catalog, reading=self.reading, inputs=self.inputs)
+        tables = (self.catalog, items), (self.user_features, users), (self.item_features, items)
+        catalog, user_features, item_features = (
+            {name: cells.subset(kept) for name, cells in table.items()} for table, kept in tables
+        )
+        kept = data.among(users, items)
+        return Dataset(kept, catalog, user_features, item_features, self.reading, self.inputs)
 
     def items_in_genres(self, wanted: list[str]) -> list[int]:
         """The items that have any of these genres, whatever the case."""
@@ -83,6 +95,11 @@ class Dataset:
         }
         interactions = Interactions.unpack(facts["interactions"], arrays)
         return cls(interactions, reading=facts["reading"], **tables)
+
+
+def described(features: Columns) -> set[int]:
+    """The users, or items, that have a feature."""
+    return {at for cells in features.values() for at, cell in enumerate(cells) if cell}
 
 
 def require_dataset(data: object) -> None:

@@ -51,10 +51,27 @@ def build_index(
             interactions.rating_problem = f"{error} (Times decide between repeated ratings.)"
     if row_times is not None:
         times = interactions.times = _rearranged(row_times, stretches)
+        earlier: dict[int, int] = {}  # row -> position
         for position, shared in repeats.items():
-            times[position] = max(gather(row_times, shared))
+            *older, latest = sorted(shared, key=row_times.__getitem__)
+            times[position] = row_times[latest]
+            earlier |= dict.fromkeys(older, position)
         interactions.newest = max(times)
+        if earlier:
+            interactions.superseded = _superseded(interactions, log, row_times, earlier)
     return interactions
+
+
+def _superseded(
+    latest: Interactions, log: Log, row_times: "array[float]", earlier: dict[int, int]
+) -> Interactions:
+    rows, positions = list(earlier), list(earlier.values())
+    offsets = array("Q", (bisect_left(positions, start) for start in latest.by_user.offsets))
+    by_user = Rows(offsets, array("I", gather(latest.by_user.values, positions)))
+    ratings = _rearranged(log.ratings.values, [rows]) if log.ratings else None
+    return Interactions(
+        latest.users, latest.items, by_user, ratings, _rearranged(row_times, [rows])
+    )
 
 
 def _ordered(column: IdColumn, more: Iterable[str]) -> tuple[Ids, Sequence[int]]:

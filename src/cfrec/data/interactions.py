@@ -1,10 +1,12 @@
 """Who has what: the id tables and both inverted indexes."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, chain, compress, pairwise
+from math import inf
+from operator import add
 from typing import Any
 
 from cfrec.data.arrays import Arrays, Ids, Rows, gather, under, within
@@ -20,7 +22,9 @@ class Interactions:
     by_user: Rows
     ratings: Sequence[float] | None = None
     times: Sequence[float] | None = None
-    # What --min-rating left out: these items still count as seen.
+    # With times: the earlier rows of repeated pairs, oldest first, so that a split can cut first.
+    superseded: "Interactions | None" = None
+    # Dislikes, and what --min-rating left out: these items still count as seen.
     min_rating: float | None = None
     below_min: Rows | None = None
     has_negatives: bool = False
@@ -34,6 +38,12 @@ class Interactions:
     @cached_property
     def by_item(self) -> Rows:
         return self.by_user.transposed(len(self.items))
+
+    @cached_property
+    def unliked_items(self) -> list[int]:
+        """The items that have rows, but only dislikes or ratings under the minimum."""
+        disliked = set(self.below_min.values) if self.below_min else ()
+        return [item for item in disliked if not self.by_item.lengths[item]]
 
     def seen(self, user: int) -> Sequence[int]:
         items = self.by_user[user]
@@ -55,40 +65,77 @@ class Interactions:
     def select(self, keep: bytes) -> "Interactions":
         """The interactions whose flag in `keep` is 1, over the same ids."""
 
-        def kept(values: Sequence[float] | None) -> "array[float] | None":
-            return None if values is None else array("d", compress(values, keep))
+        def kept(values: Any) -> "array[float] | None":
+            return None if values is None else _like(values, compress(values, keep))
 
         ratings, times = kept(self.ratings), kept(self.times)
-        return Interactions(
-            self.users,
-            self.items,
-            self._rows_where(keep),
-            ratings,
-            times,
-            has_negatives=self.has_negatives,
+        return replace(
+            self,
+            by_user=self._rows_where(keep),
+            ratings=ratings,
+            times=times,
+            superseded=None,
             newest=max(times) if times else None,
-            rating_problem=self.rating_problem,
         )
 
     def with_min_rating(self, least: float | None) -> "Interactions":
-        if least is None or least == self.min_rating:
+        """Lower ratings are no links, but stay seen."""
+        lowest = self.min_rating
+        if lowest is None:
+            lowest = -inf if self.has_negatives else 0
+        if least is None or least <= lowest:
             return self
-        if self.min_rating is not None:
-            raise DataError(f"This data holds only ratings of {self.min_rating:g} or more.")
         ratings = self.trusted_ratings() or array("f", [1]) * len(self)
         keep = bytes(map(float(least).__le__, ratings))
-        liked = self.select(keep)
-        liked.min_rating, liked.newest = least, self.newest
-        liked.below_min = self._rows_where(inverted(keep))
+        liked, below = self.select(keep), self._rows_where(inverted(keep))
+        if self.below_min:
+            below = Rows.of([*old, *new] for old, new in zip(self.below_min, below))
+        liked.min_rating, liked.below_min, liked.newest = least, below, self.newest
         return liked
 
-    def without_idle_ids(self) -> tuple["Interactions", list[int]]:
-        """Without the users and items that have no rows; and the old index of each item left."""
-        items = list(compress(range(len(self.items)), self.by_item.lengths))
+    def unmerged(self) -> "Interactions":
+        """Every row of the log. Those of one pair are in the order of their times."""
+        earlier = self.superseded
+        if earlier is None:
+            return self
+
+        def joined(old: Any, new: Any) -> Any:
+            spans = zip(pairwise(earlier.by_user.offsets), pairwise(self.by_user.offsets))
+            parts = (part for (a, b), (c, d) in spans for part in (old[a:b], new[c:d]))
+            return None if new is None else _like(new, chain.from_iterable(parts))
+
+        offsets = array("Q", map(add, earlier.by_user.offsets, self.by_user.offsets))
+        return replace(
+            self,
+            by_user=Rows(offsets, joined(earlier.by_user.values, self.by_user.values)),
+            ratings=self.ratings and joined(earlier.ratings, self.ratings),
+            times=joined(earlier.times, self.times),
+            superseded=None,
+        )
+
+    def merged(self) -> "Interactions":
+        """The inverse of `unmerged`: the last row of each pair stands for it."""
+        is_last, items = bytearray(len(self)), self.by_user.values
+        for start, end in pairwise(self.by_user.offsets):
+            for row in dict(zip(items[start:end], range(start, end))).values():
+                is_last[row] = 1
+        if all(is_last):
+            return self
+        latest = self.select(bytes(is_last))
+        latest.superseded = self.select(inverted(bytes(is_last)))
+        return latest
+
+    def among(self, users: Sequence[int], items: Sequence[int]) -> "Interactions":
+        """Over these ascending users and items alone, who must hold every row."""
         renumbered = dict(zip(items, range(len(items))))
-        rows = Rows.of(gather(renumbered, row) for row in self.by_user if row)
-        users = self.users.subset(compress(range(len(self.users)), self.by_user.lengths))
-        return replace(self, users=users, items=self.items.subset(items), by_user=rows), items
+        offsets = array("Q", [*gather(self.by_user.offsets, users), len(self)])
+        return replace(
+            self,
+            users=self.users.subset(users),
+            items=self.items.subset(items),
+            by_user=Rows(offsets, array("I", map(renumbered.__getitem__, self.by_user.values))),
+            superseded=self.superseded and self.superseded.among(users, items),
+        )
 
     def _rows_where(self, keep: bytes) -> Rows:
         lengths = (keep.count(1, start, end) for start, end in pairwise(self.by_user.offsets))
@@ -103,6 +150,10 @@ class Interactions:
         for name in ("ratings", "times"):
             if (values := getattr(self, name)) is not None:
                 arrays[name] = values
+        if earlier := self.superseded:
+            columns = {"ratings": earlier.ratings, "times": earlier.times}
+            arrays |= under("superseded.by_user", earlier.by_user.arrays())
+            arrays |= under("superseded", {name: v for name, v in columns.items() if v is not None})
         facts = ("min_rating", "has_negatives", "newest", "rating_problem")
         return {name: getattr(self, name) for name in facts}, arrays
 
@@ -119,7 +170,21 @@ class Interactions:
             **facts,
         )
         interactions.by_item = Rows(**within("by_item", arrays))
+        if earlier := within("superseded", arrays):
+            rows = Rows(**within("by_user", earlier))
+            interactions.superseded = cls(
+                interactions.users,
+                interactions.items,
+                rows,
+                earlier.get("ratings"),
+                earlier["times"],
+            )
         return interactions
+
+
+def _like(model: Any, values: Iterable[Any]) -> "array[Any]":
+    """An array with the type of `model`'s values."""
+    return array(memoryview(model[:0]).format, values)
 
 
 def inverted(flags: bytes) -> bytes:

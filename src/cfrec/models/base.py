@@ -21,6 +21,7 @@ class Query(NamedTuple):
     items: Sequence[int]  # the history
     blocked: Sequence[int]  # items that this list must not hold
     permitted: bytes | None  # a flag for each item, the same for a whole batch
+    ratings: Sequence[float] = ()  # a visitor's, if given
 
 
 class Term(NamedTuple):
@@ -37,7 +38,7 @@ class Model(ABC):
     explains_by = "item"
     # The settings that what `state` returns depends on.
     state_fields: tuple[str, ...] = (*MEASURE_FIELDS, "k")
-    # The axis whose neighbour rows this model scores with, and keeps.
+    # The axis whose neighbour rows this model scores with, and keeps: "peer" or "item".
     kind: str | None = None
 
     def __init__(self, data: Dataset, settings: Settings, state: Arrays | None = None) -> None:
@@ -99,17 +100,16 @@ class Model(ABC):
         return Weights(self.interactions, self.settings)
 
     def in_bulk(self, queries: int = 1) -> bool:
-        """Count queries; true once there are enough to repay packing the rows.
-
-        Negative ratings rule packing out, as their sums need `fsum`.
-        """
+        """Count queries; true once there are enough to repay packing the rows."""
         self._queries += queries
         enough = _BULK_SHARE * len(self.interactions.users) + _BULK_FROM
-        return self._queries > enough and not self.weights.signed
+        return self._queries > enough
 
     def history(self, query: Query) -> Sequence[float]:
         """r(u, i) for each of the query's items."""
-        return [1.0] * len(query.items) if query.user is None else self.weights[query.user]
+        if query.user is not None:
+            return self.weights[query.user]
+        return self.weights.of_visitor(query.ratings) or [1.0] * len(query.items)
 
     def axis(self, kind: str) -> Axis:
         if kind not in self._axes:

@@ -91,7 +91,10 @@ class FM(Learned):
         if self.settings.factors == 0:
             raise UsageError("With --factors 0 there are no vectors to compare. Use more factors.")
         directions = self._directions[kind]
-        return nearest(np.einsum("nk,k->n", directions, directions[member]), member, n)
+        cosines = np.einsum("nk,k->n", directions, directions[member])
+        if kind == "item":
+            cosines[self.unliked] = 0
+        return nearest(cosines, member, n)
 
     def default_regularization(self) -> float | None:
         if self.settings.objective == "rating":

@@ -30,7 +30,7 @@ class ItemCF(Model):
                 return shortlisted
         history = dict(sorted(zip(query.items, ratings)))
         rows = zip(history.values(), starmap(zip, self._neighbours(history)))
-        return sum_rows(rows, size, len(self.interactions.items), self.weights.signed, query, n)
+        return sum_rows(rows, size, len(self.interactions.items), query, n)
 
     def terms(self, query: Query, item: int) -> list[Term]:
         history = zip(query.items, self.history(query), self._neighbours(query.items))

@@ -29,7 +29,7 @@ class Learned(Model):
 
     def scores(self, query: Query, n: int) -> dict[int, float]:
         scores = self.all_scores(query)
-        scores[as_numpy(query.blocked, np.intp)] = -np.inf
+        scores[as_numpy(query.blocked, np.intp)] = scores[self.unliked] = -np.inf
         if query.permitted:
             scores[np.frombuffer(query.permitted, np.uint8) == 0] = -np.inf
         return _contenders(scores, n)
@@ -48,9 +48,16 @@ class Learned(Model):
         return "_trained" in vars(self)
 
     @cached_property
+    def unliked(self) -> Vector:
+        """Training cannot tell these items from new ones, so they are kept out of lists."""
+        return as_numpy(self.interactions.unliked_items, np.intp)
+
+    @cached_property
     def _trained(self) -> Arrays:
         if not len(self.interactions):
-            raise DataError("There are no interactions to learn from. Lower --min-rating.")
+            raise DataError(
+                "There is nothing to learn from: every row is a dislike, or under --min-rating."
+            )
         try:
             return self.train()
         except FloatingPointError as error:

@@ -1,10 +1,9 @@
 """The weighted sum of sparse rows that UserCF and ItemCF both come down to."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import compress
-from math import fsum, ulp
+from math import ulp
 
 from cfrec.data.arrays import gather
 from cfrec.models.base import Query
@@ -14,15 +13,13 @@ _LEAST_POSITIVE = ulp(0)
 WeightedRows = Iterable[tuple[float, Iterable[tuple[int, float]]]]
 
 
-def sum_rows(
-    rows: WeightedRows, size: int, width: int, signed: bool, query: Query, n: int
-) -> dict[int, float]:
+def sum_rows(rows: WeightedRows, size: int, width: int, query: Query, n: int) -> dict[int, float]:
     """Sum weight * value by item, over rows that hold about `size` (item, value) pairs in all.
 
     Returns positive scores of items that the query allows; the best n are among them. The rows
     must come in a fixed order, as the last digit of a float sum depends on it.
     """
-    if size * 3 > width and not signed:
+    if size * 3 > width:
         scores = [0.0] * width
         for weight, row in rows:
             for item, value in row:
@@ -32,7 +29,7 @@ def sum_rows(
         items = list(compress(_all_items(width), scores))
         values = gather(scores, items)
     else:
-        touched = _exact_sums(rows) if signed else _sparse_sums(rows)
+        touched = _sparse_sums(rows)
         for item in query.blocked:
             touched.pop(item, None)
         items, values = list(touched), list(touched.values())
@@ -41,15 +38,6 @@ def sum_rows(
         items, values = list(compress(items, flags)), list(compress(values, flags))
     floor = max(lowest_tie(nth_largest(values, n)), _LEAST_POSITIVE)
     return {item: value for item, value in zip(items, values) if value >= floor}
-
-
-def _exact_sums(rows: WeightedRows) -> dict[int, float]:
-    """Where terms can cancel, a running sum could leave 1e-17 in place of 0."""
-    terms = defaultdict(list)
-    for weight, row in rows:
-        for item, value in row:
-            terms[item].append(weight * value)
-    return dict(zip(terms, map(fsum, terms.values())))
 
 
 def _sparse_sums(rows: WeightedRows) -> dict[int, float]:

@@ -1,6 +1,6 @@
 """UserCF: what similar users have.
 
-Take the k users v most similar to u. Then
+Of the users who have an item that u lacks, take the k most similar to u, its peers v. Then
 
     score(i) = sum of sim(u, v) * r(v, i) over those v who have i
 """
@@ -20,7 +20,7 @@ _FEW_USERS = 200
 
 
 class UserCF(Model):
-    kind = explains_by = "user"
+    kind, explains_by = "peer", "user"
 
     def scores(self, query: Query, n: int) -> dict[int, float]:
         peers, similarities = self._peers(query)
@@ -31,7 +31,7 @@ class UserCF(Model):
         histories = [self.interactions.by_user[peer] for peer in peers]
         rows = (zip(items, self.weights[peer]) for peer, items in zip(peers, histories))
         size, width = sum(map(len, histories)), len(self.interactions.items)
-        return sum_rows(zip(similarities, rows), size, width, self.weights.signed, query, n)
+        return sum_rows(zip(similarities, rows), size, width, query, n)
 
     def terms(self, query: Query, item: int) -> list[Term]:
         return [
@@ -49,13 +49,13 @@ class UserCF(Model):
         super().expect(users)
         if self.in_bulk(len(users)):
             self._packed  # noqa: B018
-        if len(users) > _FEW_USERS and (missing := self.axis("user").table.missing(users)):
-            self.axis("user").search.expect(missing)
+        if len(users) > _FEW_USERS and (missing := self.axis("peer").table.missing(users)):
+            self.axis("peer").search.expect(missing)
 
     def _peers(self, query: Query) -> Row:
         if query.user is not None:
-            return self.similar("user", query.user, self.settings.k)
-        peers, similarities = self.axis("user").search.nearest(query.items, self.settings.k)
+            return self.similar("peer", query.user, self.settings.k)
+        peers, similarities = self.axis("peer").search.nearest(query.items, self.settings.k)
         return peers, self.sharpened(similarities)
 
     @cached_property

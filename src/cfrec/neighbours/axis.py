@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
 
 class Axis:
+    """`kind` is "item", "user" or "peer": the users who have an item that the member lacks."""
+
     def __init__(
         self, data: Interactions, kind: str, settings: Settings, stored: Arrays | None = None
     ) -> None:
         self.kind = kind
-        self.width = len(data.users if kind == "user" else data.items)
+        self.width = len(data.items if kind == "item" else data.users)
         self.table = NeighbourTable(self.width, min(settings.k, self.width), stored)
         self._data, self._settings = data, settings
 
@@ -30,8 +32,8 @@ class Axis:
         from cfrec.neighbours.search import Search
 
         indexes = self._data.by_user, self._data.by_item
-        links_of, members_of = indexes if self.kind == "user" else reversed(indexes)
-        return Search(Graph(links_of, members_of, Measure(self._settings)))
+        links_of, members_of = reversed(indexes) if self.kind == "item" else indexes
+        return Search(Graph(links_of, members_of, Measure(self._settings), self.kind == "peer"))
 
     def rows(self, members: Iterable[int], k: int) -> list[Row]:
         """For each member, its k nearest, best first, and their similarities."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from math import fsum
+from operator import eq
 
 from cfrec.data.arrays import Rows, gather
 from cfrec.neighbours.measure import Measure
@@ -26,9 +27,13 @@ class Side:
 
 
 class Graph:
-    """*Members* are compared by the *links* they share: users by items, or items by users."""
+    """*Members* are compared by the *links* they share: users by items, or items by users.
 
-    def __init__(self, links_of: Rows, members_of: Rows, measure: Measure) -> None:
+    With `must_add`, a member is a neighbour only if it has a link that the other lacks.
+    """
+
+    def __init__(self, links_of: Rows, members_of: Rows, measure: Measure, must_add: bool) -> None:
+        self.must_add = must_add
         self.members = Side(links_of)
         self.links = Side(members_of)
         self.measure = measure
@@ -39,7 +44,7 @@ class Graph:
     def similarities(
         self, links: Sequence[int], others: Sequence[int], counts: Sequence[int]
     ) -> dict[int, float]:
-        """The exact similarity of each of `others` to one with `links`.
+        """The exact similarity, to one with `links`, of each of `others` that may be a neighbour.
 
         `counts` are the numbers of links shared. With damping they are not used.
         """
@@ -51,6 +56,11 @@ class Graph:
             overlaps = [fsum(gather(self.weights, common)) for common in shared]
         degrees = gather(self.members.degrees, others)
         found = zip(others, self.measure.similarities(len(links), overlaps, degrees))
-        if (least := self.measure.min_overlap) > 1:
-            return dict(pair for pair, count in zip(found, counts) if count >= least)
-        return dict(found)
+        least, must_add = self.measure.min_overlap, self.must_add
+        if least == 1 and not (must_add and any(map(eq, counts, degrees))):
+            return dict(found)
+        return dict(
+            pair
+            for pair, count, degree in zip(found, counts, degrees)
+            if least <= count <= degree - must_add
+        )

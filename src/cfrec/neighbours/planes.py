@@ -5,7 +5,7 @@ every b at once. A ladder of *levels* then picks the few b worth an exact simila
 c / N(b)**beta above a level, which is one comparison of planes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil, ldexp
 
 from cfrec import bitsets
@@ -32,6 +32,7 @@ class PlaneCounter:
         self._largest = degrees[self._members[0]]
         self._bitsets: dict[int, int] = {}
         self._room = MAX_BITSET_BYTES
+        self._degrees = self._planes_of(lambda degree: degree)
         self._multiples = self._multiples_of_sizes()
         self._lowest = -_RUNGS_PER_OCTAVE * (self._largest.bit_length() + 1)
         self._last_rung: dict[int, int] = {}
@@ -49,7 +50,12 @@ class PlaneCounter:
         """Exact similarities of some members, among which are the best `wanted`."""
         planes, unit = self._overlaps(links)
         degree, measure = len(links), self._graph.measure
-        rung, above = self._rung_with(wanted, planes, degree)
+        damped = bool(self._graph.weights)
+        if self._graph.must_add and not damped:
+            # Whoever shares all its links is counted as sharing none, to spare exact scores.
+            adding = bitsets.unequal(planes, self._degrees)
+            planes = [plane & adding for plane in planes]
+        rung, above = self._rung_with(wanted + (damped and self._graph.must_add), planes, degree)
         found = self._similarities(links, planes, above)
         while rung > self._lowest:
             # Whoever is below the rung is no more similar than its ceiling. That settles the
@@ -122,15 +128,19 @@ class PlaneCounter:
         counts = () if self._graph.weights else bitsets.counts_at(planes, positions)
         return self._graph.similarities(links, gather(self._members, positions), counts)
 
+    def _planes_of(self, function: Callable[[int], int]) -> Planes:
+        """The planes of a function of each member's degree."""
+        degrees = gather(self._graph.members.degrees, self._members)
+        ends = {degree: position + 1 for position, degree in enumerate(degrees)}
+        runs = zip(ends.items(), [0, *ends.values()])
+        return bitsets.weighted_tally(
+            [(function(degree), (1 << end) - (1 << start)) for (degree, end), start in runs]
+        )
+
     def _multiples_of_sizes(self) -> list[Planes]:
         """The planes of N(b)**beta times each level of one octave. Other octaves are shifts."""
-        beta, degrees = self._graph.measure.beta, gather(self._graph.members.degrees, self._members)
-        ends = {degree: position + 1 for position, degree in enumerate(degrees)}
-        sizes = {end: int(ldexp(degree**beta, _FRACTION_BITS)) for degree, end in ends.items()}
-        runs = zip(sizes.items(), [0, *sizes])
-        planes = bitsets.weighted_tally(
-            [(size, (1 << end) - (1 << start)) for (end, size), start in runs]
-        )
+        beta = self._graph.measure.beta
+        planes = self._planes_of(lambda degree: int(ldexp(degree**beta, _FRACTION_BITS)))
         return [
             bitsets.weighted_tally([(factor << bit, plane) for bit, plane in enumerate(planes)])
             for factor in range(_RUNGS_PER_OCTAVE, 2 * _RUNGS_PER_OCTAVE)

@@ -34,7 +34,8 @@ class Search:
         """The k members most similar to one that has `links`."""
         if not links:
             return [], []
-        found = self._counter(links).candidates(links, min(k, self._width) + 1)
+        wanted = min(k, self._width) + (not self._graph.must_add)  # it may find itself
+        found = self._counter(links).candidates(links, wanted)
         if itself is not None:
             found.pop(itself, None)
         return best(found, k)

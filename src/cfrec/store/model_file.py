@@ -2,7 +2,7 @@
 
 import os
 
-from cfrec import __version__
+from cfrec import __version__, progress
 from cfrec.data.arrays import under, within
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError
@@ -27,4 +27,17 @@ def open_model(path: StrPath, lazy: bool = True) -> Recommender:
         raise DataError(f"{name} is a cache entry, not a model. Make a model with cfrec fit.")
     data = Dataset.unpack(facts, arrays)
     data.inputs = (name,)
-    return Recommender.restore(data, Settings(**facts["settings"]), within("model", arrays))
+    settings, state = Settings(**facts["settings"]), within("model", arrays)
+    if facts["format"] == 1 and _follows_old_rules(data, settings):
+        progress.note(f"{name} was saved under older scoring rules. Fit it again to make it quick.")
+        data.interactions.rating_problem, state = None, {}
+    return Recommender.restore(data, settings, state)
+
+
+def _follows_old_rules(data: Dataset, settings: Settings) -> bool:
+    """In format 1, any user could be a peer, and a dislike was a link."""
+    least = settings.least_liked
+    dislikes = (
+        data.interactions.has_negatives and least is not None and least != settings.min_rating
+    )
+    return dislikes or settings.algo == "usercf"
