@@ -8,8 +8,9 @@ from cfrec import progress
 from cfrec.cli import options
 from cfrec.cli.options import COUNT, FILE, Several, option, section
 from cfrec.cli.request import Request
-from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds
+from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds, plan_of, rules_of
 from cfrec.errors import UsageError
+from cfrec.evaluation.splits import describe
 from cfrec.files import PAGE, TEXT, check_extension, check_targets, replacing
 from cfrec.settings import NEIGHBOUR_ALGOS, Settings
 
@@ -56,18 +57,19 @@ def evaluate(algo: list[str] | None, k: list[int] | None, n: int, **params: Any)
     data, folds = load_folds(request, [entry.settings for entry in entries])
     check_targets(targets, request.inputs)
     with replacing(report) if report else nullcontext() as page, request.runner() as runner:
-        results = compare(folds, entries, n, runner, params["fallback"])
+        results = compare(folds, entries, rules_of(request, n), runner)
         rows = [result.row for result in results]
         if page:
-            sizes = data.interactions
+            sizes, plan = data.interactions, plan_of(request)
             about = (
                 f"{request.data_name()}: {len(sizes):,} interactions of {len(sizes.users):,} users "
-                f"with {len(sizes.items):,} items. Tested on {rows[0]['users']:,} lists."
+                f"with {len(sizes.items):,} items. Tested on {rows[0]['users']:,} lists, against "
+                f"{params['test'] or describe(plan)}, with seed {plan.seed}."
             )
             page.write(html_report(results, n, about, _command(request)).encode(errors="replace"))
     request.destination.write(list(rows[0]), [tuple(row.values()) for row in rows], request.inputs)
-    if len(rows) > 1 and "rmse" not in rows[0]:
-        progress.note(verdict(rows, n))
+    if len(rows) > 1:
+        progress.note(verdict(results, n))
 
 
 def _command(request: Request) -> str:

@@ -11,7 +11,7 @@ from cfrec.cli.fit import model_path, save_model
 from cfrec.cli.options import COUNT, choice, option, section
 from cfrec.cli.output import Destination
 from cfrec.cli.request import Request
-from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds
+from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds, rules_of
 from cfrec.errors import UsageError, counted
 from cfrec.evaluation.splits import Plan, folds_of
 from cfrec.recommender import Recommender
@@ -67,6 +67,7 @@ def tune(algo: list[str] | None, n: int, **params: Any) -> None:
       cfrec tune --data ratings.csv --algo usercf,itemcf --budget 30 -o best.cfrec
     """
     from cfrec.evaluation.judge import Judge
+    from cfrec.evaluation.report import verdict
     from cfrec.evaluation.scoring import Entry, compare, settings_for, with_baselines
     from cfrec.evaluation.tuning import Search, make_budget
 
@@ -86,19 +87,20 @@ def tune(algo: list[str] | None, n: int, **params: Any) -> None:
     (fold,) = folds
     (validation,) = folds_of(fold.train, Plan(params["split"] or "random", seed=seed + 1))
     with request.runner() as runner:
-        judge = Judge(validation, n, runner, params["min_rating"])
+        rules = rules_of(request, n)
+        judge = Judge(validation, rules, runner, algos)
         search = Search(judge, defaults, set(request.settings), seed)
         winner = search.run(make_budget(params["trials"], params["budget"]))
         entries = with_baselines([Entry("default", defaults[0]), Entry("winner", winner)])
-        rows = [result.row for result in compare([fold], entries, n, runner)]
+        results = compare([fold], entries, rules, runner)
+    rows = [result.row for result in results]
     progress.note(f"After {counted(len(search.trials), 'trial')}, on the test split:")
     table = [
         (entry.label, *(row | {"algo": entry.settings.algo}).values())
         for entry, row in zip(entries, rows)
     ]
     Destination(params["format"], None, bool(params["no_header"])).write(["model", *rows[0]], table)
-    if rows[-1]["ndcg"] < rows[-2]["ndcg"] and winner.objective != "rating":
-        progress.note("The winner led on validation but trails here: it may be no better.")
+    progress.note(verdict(results[: -1 if winner == defaults[0] else None], n))
     if winner.algo != "fm":
         data = data.without_features()
     save_model(Recommender(data, **winner._asdict()), request, started)

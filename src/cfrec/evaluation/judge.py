@@ -1,24 +1,26 @@
 """Scoring settings on one fold, through the same path as `recommend`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from math import ceil, fsum, log1p, sqrt
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cfrec import progress
 from cfrec.batch import jobs
 from cfrec.batch.runner import Runner
 from cfrec.data.arrays import Arrays, gather
-from cfrec.errors import DataError, counted
+from cfrec.data.dataset import described
+from cfrec.data.interactions import Interactions
+from cfrec.errors import DataError
 from cfrec.evaluation.metrics import ListScores, mean, score_list
 from cfrec.evaluation.splits import Fold
 from cfrec.filters import Filters, Policy, make_policy
 from cfrec.models import model_class
 from cfrec.recommender import Recommender, Subject
-from cfrec.settings import NEIGHBOUR_ALGOS, Settings
+from cfrec.settings import NEIGHBOUR_ALGOS, Settings, make_settings
 
 _KEPT_TABLES = 4
 HEAD_PERCENTS = (1, 2, 5, 10, 20, 50, 100)
@@ -33,6 +35,23 @@ class Case(NamedTuple):
     total: int
 
 
+class Rules(NamedTuple):
+    """What is the same for every model of a comparison."""
+
+    n: int
+    popularity: Settings  # says what is liked, and serves the users who have no training rows
+    fallback: str | None = None
+    include_seen: bool = False
+
+
+def make_rules(
+    n: int, values: Mapping[str, Any], fallback: str | None = None, include_seen: bool = False
+) -> Rules:
+    """`values` are the model options that were given."""
+    shared = {name: values.get(name) for name in ("min_rating", "half_life", "window")}
+    return Rules(n, make_settings(algo="popular", **shared), fallback, include_seen)
+
+
 @dataclass
 class Outcome:
     metrics: dict[str, float]
@@ -44,41 +63,40 @@ class Outcome:
 
 
 class Judge:
-    def __init__(
-        self,
-        fold: Fold,
-        n: int,
-        runner: Runner,
-        min_rating: float | None = None,
-        fallback: str | None = None,
-    ) -> None:
-        self._fold, self._runner = fold, runner
-        self.train = fold.train.with_interactions(
-            fold.train.interactions.with_min_rating(min_rating)
-        )
-        self._policy = make_policy(self.train, n, Filters(), fallback)
+    def __init__(self, fold: Fold, rules: Rules, runner: Runner, algos: Collection[str]) -> None:
+        """`algos` are all that will be compared."""
+        self._fold, self._rules, self._runner = fold, rules, runner
+        least = rules.popularity.least_liked
+        self.train = fold.train.with_interactions(fold.train.interactions.with_min_rating(least))
+        filters = Filters(include_seen=rules.include_seen)
+        self._policy = make_policy(self.train, rules.n, filters, rules.fallback)
         self._tables: dict[tuple[object, ...], tuple[int, Arrays]] = {}
-        known, test = self.train.interactions, fold.test.with_min_rating(min_rating)
-        self._test = test
+        known, test = self.train.interactions, fold.test
         self._user_of = known.users.find_all(list(test.users))
         self._item_of = [-1 if at is None else at for at in known.items.find_all(list(test.items))]
-        self.cases = [
-            Case(name, user, frozenset(gather(self._item_of, items)), len(items))
-            for name, user, items in zip(test.users, self._user_of, test.by_user)
-            if items
-        ]
-        known_already = sum(
-            len(case.relevant.intersection(known.by_user[case.user]))
-            for case in self.cases
-            if case.user is not None
-        )
-        if known_already:
-            progress.warn(
-                f"{counted(known_already, 'test row')} also in the training set can only be "
-                "missed, as seen items are never listed."
-            )
+        liked = test.with_min_rating(least)
+        self.cases = list(self._cases(liked))
+        self.repeated = len(liked) - sum(case.total for case in self.cases)
         if not self.cases:
-            raise DataError("No test row has --min-rating or more. Lower it.")
+            raise DataError(
+                "Every test pair is also in the training set, so there is nothing new to find. "
+                "To judge repeats, add --include-seen."
+                if self.repeated
+                else "Every test row is a dislike, or is under --min-rating."
+            )
+        self._described = described(self.train.user_features) if "fm" in algos else set()
+        self.serves_unknown = bool(rules.fallback) or any(
+            case.user in self._described and not self._has_rows(case) for case in self.cases
+        )
+
+    def _cases(self, liked: Interactions) -> Iterator[Case]:
+        for name, user, items in zip(liked.users, self._user_of, liked.by_user):
+            relevant = gather(self._item_of, items)
+            if items and user is not None and not self._rules.include_seen:
+                seen = set(self.train.interactions.seen(user))
+                relevant = [item for item in relevant if item not in seen]
+            if relevant:
+                yield Case(name, user, frozenset(relevant), len(relevant))
 
     def sample(self, most: int, seed: int) -> None:
         """Judge by this many users at most."""
@@ -86,35 +104,46 @@ class Judge:
         self.cases = sorted(sorted(self.cases, key=lambda _: random())[:most])
 
     def outcome(self, settings: Settings, with_features: bool = True) -> Outcome:
-        subjects = [
-            self._subject(case, settings.algo == "fm" and with_features) for case in self.cases
+        by_features = self._described if settings.algo == "fm" and with_features else ()
+        users = [
+            case.user
+            for case in self.cases
+            if case.user is not None and (self._has_rows(case) or case.user in by_features)
         ]
-        users = [subject.user for subject in subjects if subject.user is not None]
         if settings.algo in NEIGHBOUR_ALGOS:
             recommender = self._with_neighbours(settings, users)
         else:
-            bare = replace(self.train, user_features={}, item_features={}, memo=None)
-            recommender = Recommender(self.train if with_features else bare, **settings._asdict())
+            train = self._fold.train if settings.objective == "rating" else self.train
+            bare = replace(train, user_features={}, item_features={}, memo=None)
+            recommender = Recommender(train if with_features else bare, **settings._asdict())
         chunks = self._runner.map(
             recommender,
             _lists,
             self._policy,
-            subjects,
+            users,
             task=(f"Scoring {settings.algo}", "user"),
             prepare=partial(recommender.model.expect, users),
         )
-        outcome = self._judged([items for chunk in chunks for items in chunk], len(users))
+        own: dict[int | None, list[int]] = dict(
+            zip(users, chain.from_iterable(chunks), strict=True)
+        )
+        outcome = self._judged([own.get(case.user, self._for_unknown) for case in self.cases])
         if settings.objective == "rating":
             outcome.metrics |= self._rating_errors(recommender)
         return outcome
 
-    def _subject(self, case: Case, by_features: bool) -> Subject:
-        """A user with no training rows is unknown, unless FM can go by features."""
-        if case.user is not None and self._fold.train.interactions.by_user.lengths[case.user]:
-            return Subject(case.name, case.user)
-        columns = self.train.user_features.values() if by_features else ()
-        described = case.user is not None and any(cells[case.user] for cells in columns)
-        return Subject(case.name, case.user if described else None)
+    def _has_rows(self, case: Case) -> bool:
+        return (
+            case.user is not None and self._fold.train.interactions.by_user.lengths[case.user] > 0
+        )
+
+    @cached_property
+    def _for_unknown(self) -> list[int]:
+        """Under every model, the list of a user whom the model knows nothing of."""
+        if not self.serves_unknown:
+            return []
+        popular = Recommender(self.train, **self._rules.popularity._asdict())
+        return popular.answer(Subject(""), self._policy._replace(fallback=True)).items
 
     def _with_neighbours(self, settings: Settings, users: list[int]) -> Recommender:
         """Neighbours that were found for one k serve every smaller k, and any weighting."""
@@ -131,7 +160,7 @@ class Judge:
             del self._tables[next(iter(self._tables))]
         return Recommender.restore(self.train, settings, state)
 
-    def _judged(self, lists: list[list[int]], known_users: int) -> Outcome:
+    def _judged(self, lists: list[list[int]]) -> Outcome:
         scores = [
             score_list(items, case.relevant, case.total, self._policy.n)
             for items, case in zip(lists, self.cases)
@@ -148,10 +177,11 @@ class Judge:
         heads = (held[: ceil(len(held) * percent / 100)] for percent in HEAD_PERCENTS)
         bands = [sum(shown[item] for item in head) / rows for head in heads]
         ndcg = {case.name: score.ndcg for case, score in zip(self.cases, scores)}
-        return Outcome(metrics, len(lists), len(lists) - known_users, ndcg, bands)
+        unknown = len(lists) - sum(map(self._has_rows, self.cases))
+        return Outcome(metrics, len(lists), unknown, ndcg, bands)
 
     def _rating_errors(self, recommender: Recommender) -> dict[str, float]:
-        test = self._test
+        test = self._fold.test
         ratings = test.trusted_ratings()
         if ratings is None:
             raise DataError(
@@ -169,7 +199,5 @@ class Judge:
         return {"rmse": sqrt(mean([error * error for error in errors])), "mae": mean(errors)}
 
 
-def _lists(
-    recommender: Recommender, policy: Policy, subjects: Sequence[Subject]
-) -> list[list[int]]:
-    return [recommender.answer(subject, policy).items for subject in subjects]
+def _lists(recommender: Recommender, policy: Policy, users: Sequence[int]) -> list[list[int]]:
+    return [recommender.answer(Subject("", user), policy).items for user in users]

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from html import escape
 from itertools import cycle
+from operator import sub
 from typing import Any
 
 from cfrec import __version__
 from cfrec.evaluation.charts import Series, chart
 from cfrec.evaluation.judge import HEAD_PERCENTS
+from cfrec.evaluation.metrics import margin, mean
 from cfrec.evaluation.scoring import Result
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -65,7 +67,7 @@ def html_report(results: list[Result], n: int, about: str, command: str) -> str:
 <title>cfrec evaluation</title><style>{_STYLE}</style>
 <h1>Which model recommends best?</h1>
 <p class="soft">{escape(about)}</p>
-<p>{escape(verdict([result.row for result in results], n))}</p>
+<p>{escape(verdict(results, n))}</p>
 <div class="wide">{_table([result.row for result in results])}</div>
 <div class="charts">{charts}</div><p>{legend}</p>
 <h2>To reproduce it</h2><pre>{escape(command)}</pre>
@@ -76,16 +78,28 @@ the mean ln(1 + users) of the items listed.</p>
 """
 
 
-def verdict(rows: list[dict[str, Any]], n: int) -> str:
-    best = max(rows, key=lambda row: row["ndcg"])
-    if best is rows[0]:
-        return f"No model beats popularity here (nDCG@{n} {best['ndcg']:.4f})."
-    sure = best["gain_low"] is not None and best["gain_low"] > 0
-    lead = "holds at 95% confidence" if sure else "may be chance"
-    return (
-        f"Best: {_name(best)}, with nDCG@{n} {best['ndcg']:.4f} against popularity's "
-        f"{rows[0]['ndcg']:.4f}. That lead {lead}."
-    )
+def verdict(results: list[Result], n: int) -> str:
+    """The best row, set against popularity and against the runner-up."""
+    if rated := [result.row for result in results if result.row.get("rmse") is not None]:
+        errors = ", ".join(f"{row['rmse']:.4f} for {_name(row)}" for row in rated)
+        return f"The RMSE is {errors}."
+    popular = results[0]
+    best, *others = sorted(results, key=lambda result: -result.row["ndcg"])
+    if best is popular:
+        return f"No model beats popularity here (nDCG@{n} {best.row['ndcg']:.4f})."
+
+    def lead(other: Result, name: str) -> str:
+        gains = list(map(sub, best.ndcg_by_user, other.ndcg_by_user))
+        half_width = margin(gains)
+        sure = half_width is not None and mean(gains) > half_width
+        standing = "holds at 95% confidence" if sure else "may be chance"
+        return f" Its lead over {name} ({other.row['ndcg']:.4f}) {standing}."
+
+    text = f"Best: {_name(best.row)}, with nDCG@{n} {best.row['ndcg']:.4f}."
+    text += lead(popular, "popularity")
+    if others[0] is not popular:
+        text += lead(others[0], f"the runner-up, {_name(others[0].row)}")
+    return text
 
 
 def _name(row: dict[str, Any]) -> str:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import sub
 from typing import Any, NamedTuple
 
 from cfrec import progress
 from cfrec.batch.runner import Runner
 from cfrec.data.dataset import Dataset, require_dataset
 from cfrec.errors import UsageError, counted
-from cfrec.evaluation.judge import Judge, Outcome
+from cfrec.evaluation.judge import Judge, Outcome, Rules, make_rules
 from cfrec.evaluation.metrics import margin, mean
 from cfrec.evaluation.splits import Fold, choose_folds, make_plan
 from cfrec.settings import NEIGHBOUR_ALGOS, Settings, applies, make_settings
@@ -23,6 +24,7 @@ class Entry(NamedTuple):
 class Result(NamedTuple):
     row: dict[str, Any]
     by_popularity: list[float]
+    ndcg_by_user: list[float]  # of the same users, in the same order, in every row
 
 
 def evaluate(
@@ -36,6 +38,7 @@ def evaluate(
     test_fraction: float | None = None,
     folds: int | None = None,
     fallback: str | None = None,
+    include_seen: bool = False,
     jobs: int | None = 1,
     **settings: Any,
 ) -> list[dict[str, Any]]:
@@ -44,9 +47,10 @@ def evaluate(
     for each in (data, test or data):
         require_dataset(each)
     plan = make_plan(split, test_fraction, folds, settings.get("seed", 0), test is not None)
-    parts = choose_folds(data, test, plan)
+    parts = choose_folds(data, test, plan, bool(fallback))
+    rules = make_rules(n, settings, fallback, include_seen)
     with Runner(jobs) as runner:
-        return [result.row for result in compare(parts, entries, n, runner, fallback)]
+        return [result.row for result in compare(parts, entries, rules, runner)]
 
 
 def settings_for(algos: Sequence[str], values: dict[str, Any]) -> list[Settings]:
@@ -87,17 +91,20 @@ def with_baselines(entries: list[Entry]) -> list[Entry]:
 
 
 def compare(
-    folds: Iterable[Fold], entries: list[Entry], n: int, runner: Runner, fallback: str | None = None
+    folds: Iterable[Fold], entries: list[Entry], rules: Rules, runner: Runner
 ) -> list[Result]:
     """The first entry is the one that the others' nDCG is set against."""
     outcomes: dict[Entry, list[Outcome]] = {entry: [] for entry in entries}
+    algos = {entry.settings.algo for entry in entries if entry.with_features}
+    repeated, served = 0, False
     for fold in folds:
-        judge = Judge(fold, n, runner, entries[0].settings.min_rating, fallback)
+        judge = Judge(fold, rules, runner, algos)
+        repeated, served = repeated + judge.repeated, served or judge.serves_unknown
         with progress.task("Evaluating", len(outcomes), "model") as advance:
             for entry in sorted(outcomes, key=lambda e: (e.settings.algo, -e.settings.k)):
                 outcomes[entry].append(judge.outcome(entry.settings, entry.with_features))
                 advance(1)
-    baseline = outcomes[entries[0]]
+    baseline = _by_user(outcomes[entries[0]])
     results = [_result(entry, outcomes[entry], baseline) for entry in entries]
     if any("rmse" in result.row for result in results):
         for result in results:
@@ -108,23 +115,33 @@ def compare(
             " ".join(options + ["--no-features"] * (not entry.with_features)) or None
         )
     if unknown := results[0].row["unknown_users"]:
-        fate = "They got the fallback" if fallback else "Their lists are empty and score 0"
-        features = ", unless fm has their features" * any(e.label == "fm" for e in entries)
+        features = ", unless fm has their features" * ("fm" in algos)
+        fate = f"In every row they got popularity's list{features}"
         progress.note(
             f"Of {counted(results[0].row['users'], 'list')}, {unknown:,} were for users with no "
-            f"training rows. {fate}{features}."
+            f"training rows. {fate if served else 'Their lists are empty and score 0'}."
+        )
+    if repeated:
+        progress.note(
+            f"Left out {counted(repeated, 'test pair')} that the training set has too, as seen "
+            "items are not listed. --include-seen judges repeats as well."
         )
     return results
 
 
-def _result(entry: Entry, outcomes: list[Outcome], baseline: list[Outcome]) -> Result:
-    gains = defaultdict(list)
-    for own, popular in zip(outcomes, baseline):
-        for user, ndcg in own.ndcg_by_user.items():
-            gains[user].append(ndcg - popular.ndcg_by_user[user])
-    # One figure for each user, as a user's folds are not independent of each other.
-    by_user = list(map(mean, gains.values()))
-    gain, half_width = mean(by_user), margin(by_user)
+def _by_user(outcomes: list[Outcome]) -> list[float]:
+    """One nDCG for each user, as a user's folds are not independent of each other."""
+    scores = defaultdict(list)
+    for outcome in outcomes:
+        for user, ndcg in outcome.ndcg_by_user.items():
+            scores[user].append(ndcg)
+    return list(map(mean, scores.values()))
+
+
+def _result(entry: Entry, outcomes: list[Outcome], baseline: list[float]) -> Result:
+    by_user = _by_user(outcomes)
+    gains = list(map(sub, by_user, baseline))
+    gain, half_width = mean(gains), margin(gains)
     row = {
         "algo": entry.label,
         "k": entry.settings.k if entry.settings.algo in NEIGHBOUR_ALGOS else None,
@@ -135,4 +152,5 @@ def _result(entry: Entry, outcomes: list[Outcome], baseline: list[Outcome]) -> R
         "users": sum(outcome.users for outcome in outcomes),
         "unknown_users": sum(outcome.unknown_users for outcome in outcomes),
     }
-    return Result(row, list(map(mean, zip(*(outcome.by_popularity for outcome in outcomes)))))
+    by_popularity = list(map(mean, zip(*(outcome.by_popularity for outcome in outcomes))))
+    return Result(row, by_popularity, by_user)

@@ -10,6 +10,7 @@ from cfrec.data.arrays import gather
 from cfrec.data.dataset import Dataset
 from cfrec.data.interactions import Interactions, inverted
 from cfrec.errors import DataError, UsageError
+from cfrec.evaluation.overlap import check_overlap
 
 SPLITS = ("random", "kfold", "last", "time")
 TIMED_SPLITS = ("last", "time")
@@ -48,23 +49,43 @@ def make_plan(
     return Plan(split, test_fraction or Plan().test_fraction, folds or Plan().folds, seed)
 
 
-def choose_folds(data: Dataset, test: Dataset | None, plan: Plan) -> Iterator[Fold]:
-    return folds_of(data, plan) if test is None else iter([Fold(data, test.interactions)])
+def describe(plan: Plan) -> str:
+    share = f"{100 * plan.test_fraction:g}% of the rows"
+    return {
+        "random": f"a random {share}",
+        "kfold": f"each of {plan.folds} random folds in turn",
+        "last": "each user's last row",
+        "time": f"the newest {share}",
+    }[plan.split]
+
+
+def choose_folds(
+    data: Dataset, test: Dataset | None, plan: Plan, has_fallback: bool = False
+) -> Iterator[Fold]:
+    for fold in folds_of(data, plan) if test is None else [Fold(data, test.interactions)]:
+        if plan.split != "kfold":  # one small fold among many proves nothing
+            check_overlap(fold.train.interactions, fold.test, has_fallback)
+        yield fold
 
 
 def folds_of(data: Dataset, plan: Plan) -> Iterator[Fold]:
-    interactions = data.interactions
-    if interactions.min_rating is not None:
+    """Each training set is what reading its rows alone would give: no later row, no later id."""
+    rows = data.interactions
+    if rows.min_rating is not None:
         raise UsageError("A split needs every rating. Evaluate the ratings file with --min-rating.")
-    for flags in _test_flags(interactions, plan):
+    if plan.split in TIMED_SPLITS:
+        rows = rows.unmerged()
+    for flags in _test_flags(rows, plan):
         if not 0 < flags.count(1) < len(flags):
             part = "training" if flags.count(1) else "test"
             raise DataError(
                 f"--split {plan.split} leaves the {part} set empty on this data. "
                 "Try another --split or --test-fraction."
             )
-        train = data.with_interactions(interactions.select(inverted(flags)))
-        yield Fold(train, interactions.select(flags))
+        train, test = rows.select(inverted(flags)), rows.select(flags)
+        if rows is not data.interactions:
+            train, test = train.merged(), test.merged()
+        yield Fold(data.with_interactions(train).without_idle_ids(), test)
 
 
 def _test_flags(interactions: Interactions, plan: Plan) -> Iterator[bytes]:
