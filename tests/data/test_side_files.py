@@ -83,3 +83,37 @@ def test_a_tar_archive_is_still_told(cfrec, kind):
     with tarfile.open("r.tgz", "w:gz", format=kind) as archive:
         archive.addfile(tarfile.TarInfo("r.csv"), io.BytesIO())
     cfrec.error("stats --data r.tgz", "tar archive")
+
+
+SHOP = "user,item\nann,12\nbob,12\nbob,103\nbob,caf\xe9\nbob,Jam\nbob,0042\n"
+
+
+@pytest.mark.parametrize("option", ["--exclude-from", "--only-from", "--catalog"])
+@pytest.mark.parametrize(
+    ("name", "message", "status"),
+    [
+        ("103.0", "'103.0', but the data has '103'", 1),
+        ("1.03E+02", "save them as text", 1),
+        ("\uff11\uff10\uff13", "--fold-ids", 1),
+        ("cafe\u0301", r"'cafe\u0301', but the data has 'caf\xe9'", 1),
+        ("jam", "'jam', but the data has 'Jam'", 0),
+        ("0103", "leading zeros", 0),
+    ],
+)
+def test_an_id_that_was_saved_in_another_spelling(cfrec, option, name, message, status):
+    write("ratings.csv", SHOP)
+    write("f.csv", f"item,title\n12,A\n{name},B\n" if option == "--catalog" else f"12\n{name}\n")
+    assert message in cfrec(f"recommend --user ann {option} f.csv", status).stderr
+
+
+def test_a_list_that_lost_its_leading_zeros(cfrec):
+    write("ratings.csv", "user,item\nann,007\nbob,007\nbob,042\n")
+    said = cfrec(f"recommend -q --user ann --exclude-from {write('f', '42')}").stderr
+    assert "'42', but the data has '042'" in said
+
+
+def test_other_unknown_ids_are_harmless(cfrec):
+    write("ratings.csv", SHOP)
+    write("f.csv", "sep=;\nitem\n103\n103.0\nJam\njam\n12.5\ngone\n")
+    result = cfrec("recommend --user ann --exclude-from f.csv")
+    assert (result.stderr, result.stdout.count("usercf")) == ("", 2)

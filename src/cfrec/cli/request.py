@@ -95,8 +95,12 @@ class Request:
     def pairs(self, path: str, data: Dataset) -> list[tuple[str, str]]:
         from cfrec.data.headings import named_as_in_data
         from cfrec.data.lists import read_pairs
+        from cfrec.data.misspellings import check_spellings
 
-        return read_pairs(path, named_as_in_data(self.read_options, data.reading))
+        pairs = read_pairs(path, named_as_in_data(self.read_options, data.reading))
+        check_spellings(Source(path), "user", (user for user, _ in pairs), data.interactions.users)
+        check_spellings(Source(path), "item", (item for _, item in pairs), data.interactions.items)
+        return pairs
 
     def dataset(
         self,
@@ -142,8 +146,7 @@ class Request:
                 f"{option_name(name)} is for reading --data, and a model has been read already. "
                 "Leave it out, or fit the model again with it."
             )
-        path = self.given["model"]
-        return open_model("/dev/stdin" if path == "-" else path, lazy=not whole)
+        return open_model(self.given["model"], lazy=not whole)
 
     def _as_asked(self, saved: Recommender) -> Recommender:
         fitted = saved.settings

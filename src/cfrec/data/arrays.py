@@ -156,9 +156,11 @@ class Ids(Texts):
             ids.fold()
         return ids
 
-    def key(self, name: str) -> str:
-        """The same for all names that mean one id, whether it is here or not."""
-        return name if self._by_fold is None else folded(name)
+    def spelled(self, names: list[str]) -> list[str]:
+        """Each name as it is spelled here; an unknown one as it was given."""
+        if self._by_fold is None:
+            return names
+        return [name if at is None else self[at] for name, at in zip(names, self.find_all(names))]
 
     def find(self, name: str) -> int | None:
         if len(name) > MAX_ID_LENGTH:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from cfrec.data import folding, movielens
-from cfrec.data.arrays import folded
 from cfrec.data.attributes import Attributes, read_catalog, read_features, stacked
 from cfrec.data.dataset import Dataset
 from cfrec.data.headings import named_as_in_data
 from cfrec.data.indexing import build_index
-from cfrec.data.log import IdColumn, Log
+from cfrec.data.log import Log
+from cfrec.data.misspellings import doubts
 from cfrec.data.options import ReadOptions
 from cfrec.data.sources import Located, Source
 from cfrec.errors import DataError, listed
@@ -36,7 +36,7 @@ def assemble(
         movies = catalog = stacked([movielens.read_movies(s, rated, own) for s in beside["item"]])
     if options.catalog:
         catalog = read_catalog(Source(options.catalog), own, log.items.spellings)
-        catalog = _matching(catalog, log.items, options)
+        catalog = _matching(catalog, "item", log, options)
     about: dict[str, Attributes] = {}
     if features:
         if movies:
@@ -49,7 +49,7 @@ def assemble(
         ):
             if path:
                 table = read_features(Source(path), column.role, own, column.spellings)
-                about[column.role] = _matching(table, column, options)
+                about[column.role] = _matching(table, column.role, log, options)
     more = [about[kind].ids if kind in about else () for kind in ("user", "item")]
     try:
         interactions = build_index(log, bool(times), *more)
@@ -82,17 +82,18 @@ def require_rows(log: Log) -> None:
         raise DataError(f"{log.bad.source} has {found}. Check the export that wrote it.")
 
 
-def _matching(attributes: Attributes, column: IdColumn, options: ReadOptions) -> Attributes:
+def _matching(attributes: Attributes, kind: str, log: Log, options: ReadOptions) -> Attributes:
+    column = log.users if kind == "user" else log.items
     if options.fold_ids:
         attributes = attributes._replace(ids=folding.respelled(attributes.ids, column))
-    kind, rated = column.role, column.spellings
-    if set(attributes.ids).isdisjoint(map(str.strip, rated)):
-        advice = f"Head its id column '{kind}', and spell the ids alike."
-        if set(map(folded, attributes.ids)) & set(map(folded, rated)):
-            advice = "Some differ only in case or Unicode form; --fold-ids matches those."
+    rated = set(map(str.strip, column.spellings))
+    found = doubts(attributes.source, kind, attributes.ids, rated.intersection, min(rated))
+    log.facts["notes"] += found
+    if rated.isdisjoint(attributes.ids):
         raise DataError(
             f"{attributes.source} has none of the data's {kind}s: its ids are "
-            f"{listed(attributes.ids, 3) or 'missing'} and the data's are {listed(rated, 3)}. "
-            + advice
+            f"{listed(attributes.ids, 3) or 'missing'} and the data's are "
+            f"{listed(column.spellings, 3)}. "
+            + (found[0] if found else f"Head its id column '{kind}', and spell the ids alike.")
         )
     return attributes

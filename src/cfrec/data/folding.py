@@ -5,11 +5,11 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from unicodedata import is_normalized, normalize
+from unicodedata import is_normalized
 
 from cfrec.data.arrays import extend_mapped, folded, gather
 from cfrec.data.log import IdColumn
-from cfrec.errors import quoted
+from cfrec.data.misspellings import told_apart
 
 _SAMPLE = 200
 
@@ -49,11 +49,10 @@ def notes(column: IdColumn) -> list[str]:
     groups = list(_lookalikes(column.spellings))
     if not groups:
         return []
-    first, second = min(groups)[:2]
-    show = ascii if normalize("NFC", first) == normalize("NFC", second) else quoted
+    first, second = told_apart(*min(groups)[:2])
     more = f" (1 of {len(groups):,} such cases)" if len(groups) > 1 else ""
     return [
-        f"The {column.role}s {show(first)} and {show(second)} differ only in case or Unicode form"
+        f"The {column.role}s {first} and {second} differ only in case or Unicode form"
         f"{more}. If they are the same, --fold-ids merges them."
     ]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from cfrec.data import vocabulary
 from cfrec.data.arrays import Ids, gather
 from cfrec.data.headings import column_named, side_options
+from cfrec.data.misspellings import check_spellings
 from cfrec.data.options import ReadOptions
 from cfrec.data.reader import read_text
 from cfrec.data.sample import EmptyFileError, Text
@@ -25,7 +26,9 @@ from cfrec.errors import DataError, quoted
 
 def read_ids(path: str, known: Ids, kind: str, encoding: str | None) -> list[str]:
     lines = "".join(text_blocks(Source(path), encoding)).split("\n")
-    return _ids(Source(path), lines, 1, known, kind)
+    ids = _ids(Source(path), lines, 1, known, kind)
+    check_spellings(Source(path), kind, ids, known)
+    return ids
 
 
 def id_bursts(known: Ids, kind: str, encoding: str | None) -> Iterator[list[str]]:
@@ -77,7 +80,7 @@ def _ids(source: Source, lines: list[str], first_line: int, known: Ids, kind: st
             if known.find(name) is None:
                 heading = first_line == 1 and not ids
                 if name.startswith("# ") or (
-                    heading and vocabulary.roles_named([name], (kind, "id"))
+                    heading and (name == "sep=" or vocabulary.roles_named([name], (kind, "id")))
                 ):
                     continue
                 cells = [] if match else re.split(r"[,;\t|]", name)
