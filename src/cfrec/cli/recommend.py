@@ -10,9 +10,9 @@ from cfrec.cli import options
 from cfrec.cli.options import COUNT, FILE, option, section
 from cfrec.cli.output import titled
 from cfrec.cli.request import Request
-from cfrec.errors import counted, quoted
-from cfrec.filters import Filters, as_ids, make_policy
-from cfrec.recommender import Recommender
+from cfrec.cli.served import Served
+from cfrec.errors import counted
+from cfrec.filters import as_ids
 from cfrec.results import Recommendation
 
 WHO = section(
@@ -80,33 +80,33 @@ def recommend(n: int, **params: Any) -> None:
     is_batch = who in ("users_from", "all_users") or len(params["user"]) > 1
     summary = jobs.Summary()
     with request.runner() as runner:
-        recommender = request.recommender(whole=who in ("users_from", "all_users"))
-        data = recommender.data
-        policy = make_policy(data, n, _filters(request, recommender), params["fallback"])
-        columns = titled(Recommendation._fields, "title" in data.catalog)
+        served = Served(request, n, whole=who in ("users_from", "all_users"))
+        columns = titled(Recommendation._fields, "title" in served.recommender.data.catalog)
         with request.destination.open(columns, request.inputs) as writer:
-            for members in _bursts(request, who, recommender, policy.fallback):
+            for members in _bursts(request, who, served):
                 for rendered, part in jobs.recommend(
-                    recommender, members, policy, writer.render, runner
+                    served.recommender, members, served.policy, writer.render, runner
                 ):
                     writer.write(rendered)
                     summary.add(part)
                 if params["users_from"] == "-":
                     writer.flush()
-    recommender.remember()
+    served.recommender.remember()
     if is_batch:
-        progress.note(
-            _describe(summary, len(recommender.ids("item")), time.perf_counter() - started)
-        )
+        items = len(served.recommender.ids("item"))
+        progress.note(_describe(summary, items, time.perf_counter() - started))
     elif summary.empty:
-        advice = "" if policy.fallback else " --fallback popular would fill it."
+        advice = "" if served.policy.fallback else " --fallback popular would fill it."
         progress.note(f"The list is empty: no item that it may hold has a score.{advice}")
 
 
-def _bursts(
-    request: Request, who: str, recommender: Recommender, fallback: bool
-) -> Iterator[Sequence[jobs.Member]]:
+def _bursts(request: Request, who: str, served: Served) -> Iterator[Sequence[jobs.Member]]:
     """The users to serve: all at once, or as they arrive on standard input."""
+    if request.given.get("users_from") == "-":
+        yield []  # sends the header, which a coprocess may wait for
+        yield from _arrivals(request, served)
+        return
+    recommender, fallback = served.recommender, served.policy.fallback
     users, value = recommender.ids("user"), request.given[who]
     if who == "all_users":
         yield request.shard(range(len(users)))
@@ -119,47 +119,25 @@ def _bursts(
     elif who == "user":
         yield jobs.members_named(recommender, request.shard(as_ids(value)), fallback)
     else:
-        from cfrec.data.lists import id_bursts, read_ids
+        from cfrec.data.lists import read_ids
 
-        encoding, before = request.read_options.encoding, 0
-        if value == "-":
-            yield []  # sends the header, which a coprocess may wait for
-        bursts = (
-            id_bursts(users, "user", encoding)
-            if value == "-"
-            else [read_ids(value, users, "user", encoding)]
-        )
-        for names in bursts:
-            yield jobs.members_named(recommender, request.shard(names, before), fallback)
-            before += len(names)
+        names = read_ids(value, users, "user", request.read_options.encoding)
+        yield jobs.members_named(recommender, request.shard(names), fallback)
 
 
-def _filters(request: Request, recommender: Recommender) -> Filters:
-    given = request.given
-    exclude, only, pairs = list(given.get("exclude", ())), None, []
-    if given.keys() & {"exclude_from", "only_from", "exclude_pairs"}:
-        from cfrec.data.lists import read_ids, read_pairs
+def _arrivals(request: Request, served: Served) -> Iterator[Sequence[jobs.Member]]:
+    from cfrec.data.lists import id_bursts
 
-        items, encoding = recommender.ids("item"), request.read_options.encoding
-        for path in given.get("exclude_from", ()):
-            exclude += read_ids(path, items, "item", encoding)
-        if "only_from" in given:
-            only = read_ids(given["only_from"], items, "item", encoding)
-        for path in given.get("exclude_pairs", ()):
-            pairs += read_pairs(path, request.read_options)
-        for names, what in (
-            (exclude, "excluded items"),
-            (only, "allowed items"),
-            ([item for _, item in pairs], "pairs' items"),
-        ):
-            if names and set(items.find_all(names)) == {None}:
-                progress.note(
-                    f"None of the {what} is in the data; the first is {quoted(names[0])}."
-                )
-    return Filters(exclude, only, pairs, given.get("genre", ()), "include_seen" in given)
+    before = 0
+    for names in id_bursts(served.current_users(), "user", request.read_options.encoding):
+        served.refresh()
+        own = request.shard(names, before)
+        yield jobs.members_named(served.recommender, own, served.policy.fallback)
+        before += len(names)
 
 
 def _describe(summary: jobs.Summary, items: int, seconds: float) -> str:
+    items = max(items, len(summary.items))  # an earlier model may have had more
     return (
         f"Served {counted(summary.users, 'user')} in {seconds:.1f} s: "
         f"{counted(summary.short, 'short list')}, {counted(summary.empty, 'empty list')}, "
