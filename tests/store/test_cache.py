@@ -1,10 +1,12 @@
 import os
 import stat
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
+from cfrec import Recommender, load
 from cfrec.data import reader
 from cfrec.neighbours.search import Search
 from cfrec.store import cache
@@ -68,7 +70,7 @@ def test_a_rewrite_of_the_same_size_with_its_mtime_restored(cfrec, age):
 
 @pytest.mark.parametrize("settles_between", [False, True])
 def test_a_rewrite_within_one_clock_tick(cfrec, monkeypatch, settles_between):
-    monkeypatch.setattr(cache, "_stamp", lambda status: ())
+    monkeypatch.setattr(cache, "stamp", lambda status: ())
     before = fresh(cfrec)
     write("ratings.csv", NEW)
     if settles_between:
@@ -149,6 +151,61 @@ def test_the_cache_is_private_bounded_and_clears_only_its_own(cfrec, monkeypatch
     assert f"entries  {len(sizes)}" in cfrec("cache info").stdout
     cfrec("cache clear")
     assert os.listdir("cache") == ["notes.txt"]
+
+
+def remembers(name):
+    return any(name.encode() in path.read_bytes() for path in Path("cache").iterdir())
+
+
+@pytest.mark.parametrize(
+    "next_run",
+    ["stats --demo", "stats --data small.csv", "stats --data absent.csv", "cache info"],
+)
+@pytest.mark.parametrize("changed", ["edited", "deleted", "titles"])
+def test_a_changed_source_is_forgotten_at_any_next_run(cfrec, age, monkeypatch, changed, next_run):
+    write("ratings.csv", OLD + "erased,a,1\n")
+    write("movies.csv", "movieId,title\nb,Up\n")
+    os.mkdir("other")
+    cfrec(QUERY)
+    cfrec(f"stats --data {write('other/kept.csv', OLD + 'kept,a,1')}")
+    assert remembers("erased")
+    if changed == "edited":
+        write("ratings.csv", OLD)
+    else:
+        os.unlink("ratings.csv" if changed == "deleted" else "movies.csv")
+    monkeypatch.setattr(cache, "SMALLEST_INPUT", 10**6)
+    write("small.csv", OLD)
+    cfrec(next_run, status=int("absent" in next_run))
+    assert (remembers("erased"), remembers("kept"), len(cache.entries())) == (False, True, 1)
+
+
+def test_a_long_run_does_not_bring_an_old_source_back():
+    model = Recommender(load("ratings.csv", cache=True))
+    model.recommend("A")
+    os.unlink("ratings.csv")
+    cache.sweep()
+    model.remember()
+    assert not cache.entries()
+
+
+def test_entries_expire_unless_they_are_used(cfrec):
+    cfrec(QUERY)
+    for days, left in ((cache.EXPIRY_DAYS - 1, 2), (cache.EXPIRY_DAYS + 1, 0)):
+        for path in cache.entries():
+            os.utime(path, (time.time() - days * 86400,) * 2)
+        cache.sweep()
+        assert len(cache.entries()) == left
+
+
+def test_entries_of_other_releases_go_and_are_never_used(cfrec, parses, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(cache, "_RELEASE", "older")
+        cfrec(QUERY)
+    with open(f"cache/{'0' * 16}-{'0' * 16}-{'0' * 16}.{'0' * 16}.cache", "wb") as file:
+        cache.archive.write(file, cache.Archive({"identity": "as 0.1.0 wrote it", "key": ""}, {}))
+    old = cache.entries().keys()
+    cfrec(QUERY)
+    assert (len(old), len(parses), old & cache.entries().keys()) == (3, 2, set())
 
 
 def test_eight_runs_race_on_a_cold_cache(cfrec):

@@ -27,6 +27,7 @@ def info() -> None:
     Example:
       cfrec cache info
     """
+    store.sweep()
     entries = store.entries()
     click.echo(f"folder   {printable(store.folder())}")
     click.echo(f"entries  {len(entries)}")

@@ -5,6 +5,9 @@ cannot tell two writes within one clock tick apart, so an entry made from a file
 just changed also carries a digest of the content. The digest is checked on each use, until it has
 matched once after the file settled.
 
+Entries hold people's histories, so none outlives its source: each use of the cache starts with
+a sweep.
+
 The cache only ever saves time: whatever goes wrong in here counts as a miss.
 """
 
@@ -14,20 +17,24 @@ import stat
 import sys
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from cfrec import __version__
 from cfrec.data.arrays import Arrays
 from cfrec.data.dataset import Dataset
 from cfrec.errors import CfrecError, UsageError
-from cfrec.files import drafting
+from cfrec.files import drafting, stamp
 from cfrec.store import archive
 from cfrec.store.archive import Archive
 
 DEFAULT_LIMIT_MB = 2048
 SMALLEST_INPUT = 100_000  # bytes; anything smaller is parsed as quickly as it is looked up
+EXPIRY_DAYS = 14  # since an entry was last used
 
+# Raise the last part when the same files and options come to give another entry.
+_RELEASE = __version__, archive.VERSION, 2
 _SETTLING_NS = 2_500_000_000  # the coarsest file systems keep time in steps of 2 s
 _ABANDONED_AFTER = 3600  # seconds, for drafts left by a killed run
 _OWN_FILE = r"\.?[0-9a-f]{16}-[0-9a-f]{16}[-.].*(cache|part)"
@@ -64,8 +71,29 @@ def entries() -> dict[str, os.stat_result]:
     return dict(sorted(found.items(), key=lambda pair: pair[1].st_mtime_ns))
 
 
+def sweep() -> None:
+    """Delete the entries that have expired, or are not of their sources as these are now."""
+    stamp_now = cache(lambda path: stamp(os.stat(path)))
+    now, current = time.time(), set()
+    for path, status in entries().items():
+        if not _is_ours(status):
+            continue
+        prefix = os.path.basename(path).lstrip(".")[:33]
+        life = _ABANDONED_AFTER if path.endswith(".part") else EXPIRY_DAYS * 86400
+        if prefix not in current:  # one entry vouches for all of the same sources
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                places = archive.facts_of(path)["sources"]
+                current.add(_prefix(places, map(stamp_now, places)))
+        if prefix not in current or abs(now - status.st_mtime) > life:
+            with suppress(OSError):
+                os.unlink(path)
+
+
 def cached(paths: Sequence[str], how: str, parse: Callable[[], Dataset]) -> Dataset:
     """`parse()`, or its stored result if `paths` and `how` they are read are as they were."""
+    sweep()
+    if "-" in paths:
+        return parse()
     try:
         inputs = _Inputs(paths, how)
         found = inputs.lookup() if inputs.worth_caching else None
@@ -87,7 +115,7 @@ class _Inputs:
         self._paths = paths
         now = time.time_ns()
         statuses = [os.stat(path) for path in paths]
-        self._stamps = list(map(_stamp, statuses))
+        self._stamps = list(map(stamp, statuses))
         self.worth_caching = (
             all(stat.S_ISREG(status.st_mode) for status in statuses)
             and sum(status.st_size for status in statuses) >= SMALLEST_INPUT
@@ -95,11 +123,9 @@ class _Inputs:
         changed = max(max(status.st_mtime_ns, status.st_ctime_ns) for status in statuses)
         # Windows keeps no change time, so there the content is always compared.
         self._settled = now - changed > _SETTLING_NS and sys.platform != "win32"
-        places = repr(list(map(os.path.realpath, paths)))
-        self._identity = repr([__version__, archive.VERSION, places, self._stamps, how])
-        self._family = _short(places) + "-"
-        self._version = self._family + _short(repr(self._stamps))
-        self._stem = f"{self._version}-{_short(self._identity)}"
+        self._places = list(map(os.path.realpath, paths))
+        self._identity = repr([_RELEASE, self._places, self._stamps, how])
+        self._stem = f"{_prefix(self._places, self._stamps)}-{_short(self._identity)}"
         self._digest = ""
 
     def lookup(self) -> Archive | None:
@@ -121,18 +147,24 @@ class _Inputs:
         return found
 
     def unchanged(self) -> bool:
-        try:
-            same = [_stamp(os.stat(path)) for path in self._paths] == self._stamps
-            return same and (not self._digest or self._digest == self._content_digest())
-        except OSError:
-            return False
+        with suppress(OSError):
+            return self._same_stamps() and (
+                not self._digest or self._digest == self._content_digest()
+            )
+        return False
+
+    def _same_stamps(self) -> bool:
+        with suppress(OSError):
+            return [stamp(os.stat(path)) for path in self._paths] == self._stamps
+        return False
 
     def recall(self, key: str) -> Arrays | None:
         found = self._load(key)
         return found.arrays if found else None
 
     def keep(self, key: str, arrays: Arrays) -> None:
-        self.store(key, Archive({}, arrays))
+        if self._same_stamps():  # a long run must not bring back what a sweep has deleted
+            self.store(key, Archive({}, arrays))
 
     def store(self, key: str, entry: Archive) -> None:
         limit = limit_bytes()
@@ -143,7 +175,11 @@ class _Inputs:
             os.makedirs(folder(), 0o700, exist_ok=True)
             self._evict(limit - size)
             with drafting(self._path(key), 0o600) as file:
-                facts = entry.facts | {"identity": self._identity, "key": key}
+                facts = entry.facts | {
+                    "sources": self._places,
+                    "identity": self._identity,
+                    "key": key,
+                }
                 archive.write(file, Archive(facts, entry.arrays))
 
     def _path(self, key: str) -> str:
@@ -152,10 +188,9 @@ class _Inputs:
     def _load(self, key: str) -> Archive | None:
         path = self._path(key)
         with suppress(OSError, CfrecError):
-            # In a shared folder, another user's file could say anything.
-            if hasattr(os, "getuid") and os.lstat(path).st_uid != os.getuid():
+            if not _is_ours(os.lstat(path)):
                 return None
-            found = archive.read(path)
+            found = archive.mapped(path)
             if (found.facts.get("identity"), found.facts.get("key")) == (self._identity, key):
                 with suppress(OSError):
                     os.utime(path)
@@ -163,17 +198,9 @@ class _Inputs:
         return None
 
     def _evict(self, room: int) -> None:
-        """Drop entries of older versions of these files, then the least recently used."""
+        """Drop the least recently used entries that do not fit in `room`."""
         for path, status in reversed(entries().items()):
-            name = os.path.basename(path)
-            if name.endswith(".part"):
-                doomed = time.time() - status.st_mtime > _ABANDONED_AFTER
-            elif name.startswith(self._family) and not name.startswith(self._version):
-                doomed = True
-            else:
-                room -= status.st_size
-                doomed = room < 0
-            if doomed:
+            if not path.endswith(".part") and (room := room - status.st_size) < 0:
                 with suppress(OSError):
                     os.unlink(path)
 
@@ -187,8 +214,14 @@ class _Inputs:
         return "+" + digest.hexdigest()[:32]
 
 
-def _stamp(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+def _prefix(places: list[str], stamps: Iterable[tuple[int, ...]]) -> str:
+    """How the names of all entries start that this release makes of these files."""
+    return f"{_short(repr(places))}-{_short(repr([_RELEASE, *stamps]))}"
+
+
+def _is_ours(status: os.stat_result) -> bool:
+    """In a shared folder, another user's file could say anything."""
+    return not hasattr(os, "getuid") or status.st_uid == os.getuid()
 
 
 def _short(text: str) -> str:
