@@ -1,28 +1,32 @@
 """A real Dask scheduler and two worker processes, on the loopback address."""
 
 import json
+import logging
 import os
 import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from helpers import CFREC, as_csv, random_rows, wait_for, write
+from helpers import CFREC, as_csv, random_rows, run, wait_for, write
 
 distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
 cluster = import_module("cfrec.batch.cluster")
 
 
 @contextmanager
-def started(folder, module, *args):
+def started(folder, module, *args, env=None):
     command = [sys.executable, "-m", f"distributed.cli.{module}", "--host", "127.0.0.1", *args]
     dashboard = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    process = subprocess.Popen([*command, *dashboard], cwd=folder, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [*command, *dashboard], cwd=folder, stderr=subprocess.DEVNULL, env=env
+    )
     try:
         yield process
     finally:
@@ -31,11 +35,12 @@ def started(folder, module, *args):
 
 
 @contextmanager
-def running_cluster(folder, workers):
+def running_cluster(folder, workers, scheduler_env=None):
     with ExitStack() as stack:
         file = folder / "scheduler.json"
-        stack.enter_context(
-            started(folder, "dask_scheduler", "--port", "0", "--scheduler-file", file)
+        where = "--port", "0", "--scheduler-file", file
+        scheduler = stack.enter_context(
+            started(folder, "dask_scheduler", *where, env=scheduler_env)
         )
         wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         address = json.loads(file.read_text())["address"]
@@ -46,7 +51,7 @@ def running_cluster(folder, workers):
         client = stack.enter_context(distributed.Client(address, set_as_default=False))
         if workers:
             client.wait_for_workers(workers, timeout=60)
-        yield address, processes, client
+        yield address, [*processes, scheduler], client
 
 
 @pytest.fixture(scope="module")
@@ -78,29 +83,103 @@ def test_a_cluster_gives_the_same_bytes(cfrec, shared, line, monkeypatch):
         outputs.append(Path("out").read_bytes())
     assert outputs[0] == outputs[1] != b""
     assert len(sent) == 1
-    assert not parcels(shared[2])
+    wait_for(lambda: not held(shared[2]))
 
 
-def parcels(client):
-    names = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
-    return [name for own in names for name in own if name.startswith("cfrec")]
+def held(client):
+    """Whatever of a job the scheduler or a worker still has."""
+    tasks = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
+    own = client.run(lambda dask_worker: [*dask_worker.data, *dask_worker.plugins]).values()
+    return tasks + [name for names in own for name in names if name != "shuffle"]
 
 
-def test_what_a_killed_client_left_is_freed_by_the_next(cfrec, shared):
-    address, _, client = shared
+@contextmanager
+def paused_job(address):
+    """Its output is far larger than a pipe, so it cannot finish before we read on."""
     line = f"recommend --all-users --n 200 --scheduler {address}"
-    with subprocess.Popen([*CFREC, *line.split()], stdout=-1) as process:
-        process.stdout.read(1)
-        process.kill()
-    assert len(parcels(client)) == 4  # the index and the job, on both workers
-    wait_for(lambda: cfrec(f"similar --user 0 --scheduler {address}") and not parcels(client))
+    with subprocess.Popen([*CFREC, *line.split()], stdout=-1, stderr=-1) as process:
+        try:
+            assert process.stdout.read(1)
+            yield process
+        finally:
+            process.kill()
 
 
-def test_workers_with_another_version_are_refused(cfrec, shared, monkeypatch):
+def one_error(process):
+    errors = process.communicate(timeout=60)[1].decode()
+    assert (process.returncode, errors[:7], errors.count("\n")) == (1, "Error: ", 1), errors
+    return errors
+
+
+def without_cfrec():
+    os.mkdir("hidden")
+    write("hidden/cfrec.py", "raise ImportError")
+    return os.environ | {"PYTHONPATH": os.path.abspath("hidden")}
+
+
+def test_a_killed_client_leaves_nothing(shared):
+    with paused_job(shared[0]):
+        assert held(shared[2])
+    wait_for(lambda: not held(shared[2]))
+
+
+def test_another_version_of_cfrec_is_refused(cfrec, shared, monkeypatch):
     monkeypatch.setattr(cluster, "__version__", "99")
     cfrec.error(
         f"recommend --all-users --scheduler {shared[0]}", "this is cfrec 99", "same version"
     )
+
+
+@pytest.mark.parametrize(("who", "call"), [("scheduler", "run_on_scheduler"), ("worker", "run")])
+def test_no_function_is_sent_to_another_python(cfrec, shared, monkeypatch, who, call):
+    versions = shared[2].get_versions()
+    odd = versions["scheduler"] if who == "scheduler" else [*versions["workers"].values()][-1]
+    odd["host"]["python"] = "3.99.0.final.0"
+    monkeypatch.setattr(distributed.Client, "get_versions", lambda _: versions)
+    for name in (call, "submit"):
+        monkeypatch.delattr(distributed.Client, name)
+    cfrec.error(f"recommend --all-users --scheduler {shared[0]}", f"The {who}", "Python 3.99,")
+
+
+def test_logging_is_left_as_it_was(cfrec, shared, caplog):
+    names = "distributed", "distributed.client"
+    for name in names:
+        caplog.set_level(logging.INFO, name)
+    cfrec(f"similar --user 0 --user 1 --scheduler {shared[0]}")
+    assert [logging.getLogger(name).level for name in names] == [logging.INFO] * 2
+
+
+def test_a_scheduler_without_cfrec(cfrec, tmp_path):
+    with running_cluster(tmp_path, 0, without_cfrec()) as (address, _, _):
+        cfrec.error(f"recommend --all-users --scheduler {address}", "scheduler has no cfrec")
+
+
+def test_a_late_worker_without_cfrec_and_then_a_killed_scheduler(tmp_path):
+    with running_cluster(tmp_path, 1) as (address, processes, client):
+        options = address, "--no-nanny", "--local-directory", tmp_path
+        with (
+            paused_job(address) as job,
+            started(tmp_path, "dask_worker", *options, env=without_cfrec()) as late,
+        ):
+            client.wait_for_workers(2, timeout=60)
+            time.sleep(cluster.POLL_SECONDS)
+            assert "has no cfrec" in one_error(job)
+            wait_for(lambda: not held(client))
+            assert (late.poll(), len(client.nthreads())) == (None, 2)
+        wait_for(lambda: len(client.nthreads()) == 1)
+        client.close()
+        with paused_job(address) as job:
+            processes[-1].kill()
+            assert "lost the job" in one_error(job)
+
+
+def test_tls_without_settings():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tls://127.0.0.1:{closed.getsockname()[1]}"
+        errors = run("recommend", "--all-users", "--scheduler", address).stderr.decode()
+    assert (errors[:19], errors.count("\n")) == ("Error: Cannot reach", 1)
+    assert "distributed.comm.tls" in errors
 
 
 def test_a_worker_killed_midway_changes_nothing(cfrec, tmp_path_factory):

@@ -74,6 +74,20 @@ def test_workers_start_by_default_only_where_they_pay(cfrec, monkeypatch):
     assert len(outputs) == 1
 
 
+@pytest.mark.parametrize("chosen", [None, "fork"])
+def test_no_pool_forks_beside_a_thread(chosen):
+    script = f"""
+import multiprocessing, os, threading, cfrec
+multiprocessing.set_start_method({chosen!r}, force=True)
+del os.fork
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+model = cfrec.Recommender(cfrec.load("ratings.csv"), "popular")
+lists = [list(cfrec.recommend_many(model, jobs=jobs)) for jobs in (2, 2, 1)]
+print(lists[0] == lists[1] == lists[2], multiprocessing.get_start_method(allow_none=True))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == f"True {chosen}\n"
+
+
 def test_a_coprocess_gets_each_answer_before_the_next_question():
     args = [*CFREC, "recommend", "--users-from", "-", "--n", "1"]
     with subprocess.Popen(args, stdin=-1, stdout=-1, text=True, bufsize=1) as process:
@@ -162,7 +176,8 @@ def test_ctrl_c_and_sigterm_leave_nothing(job, send, number):
 
 def test_kill_9_leaves_the_old_file_and_no_workers(job):
     job.kill()
-    assert ended(job)[0] == -signal.SIGKILL
+    assert ended(job) == (-signal.SIGKILL, "")
+    assert os.listdir("tmp") == []
 
 
 @pytest.mark.parametrize("in_the_middle_of_a_result", [False, True])

@@ -1,139 +1,188 @@
-"""Workers on a Dask cluster. Dask does all the scheduling, and reruns a lost worker's chunks."""
+"""Workers on a Dask cluster.
+
+All that is sent is an ordinary task of this client, so Dask forgets it even if the client is
+killed. Each task that needs cfrec is tied to a worker that has been checked. That also keeps one
+open copy of the job on each: Dask would drop a shared result's spare copies between tasks.
+"""
 
 import io
 import logging
 import pickle
+import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
-from uuid import uuid4
 
 import distributed
 
 from cfrec import __version__
 from cfrec.batch import shipping
-from cfrec.batch.runner import Job, Pool
+from cfrec.batch.pool import Job, Pool
 from cfrec.data.dataset import Dataset
 from cfrec.errors import CfrecError
 from cfrec.store import archive
 
 CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 30
+POLL_SECONDS = 1
+_ATTEMPTS = 3  # a chunk that has lost so many workers may be what kills them
+_LOGGERS = "distributed", "distributed.client", "tornado.application"
 
 _dask: Any = distributed  # only partly typed
 _opening = threading.Lock()
 
 
-class Parcel(distributed.WorkerPlugin):
-    """Bytes that every worker gets once, late ones too, and keeps until they are withdrawn.
-
-    Scattered data would not do: Dask's memory manager drops spare copies between tasks, and the
-    last copy may be on the worker that dies.
-    """
-
-    def __init__(self, *contents: bytes) -> None:
-        self.contents = contents
-        self.job: Job | None = None
-
-
 @contextmanager
 def connect(address: str) -> Iterator["Cluster"]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its failures are raised too
+    with ExitStack() as stack:
+        for logger in map(logging.getLogger, _LOGGERS):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)  # their failures are raised too
+        with warnings.catch_warnings(record=True) as held:  # an error would say the same
+            client = stack.enter_context(_client(address))
+        cluster = Cluster(client, address)
+        for warning in held:
+            warnings.warn(warning.message, stacklevel=1)
+        yield cluster
+
+
+def _client(address: str) -> Any:
     try:
-        client = _dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as error:
+        return _dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # each transport fails in its own way
+        advice = (
+            "Give Dask the CA, certificate and key in its distributed.comm.tls settings."
+            if address.startswith(("tls:", "wss:"))
+            else "Check the address, such as tcp://host:8786, and that `dask scheduler` is running."
+        )
         raise CfrecError(
-            f"Cannot reach a Dask scheduler at {address} ({error}). "
-            "Check the address, such as tcp://host:8786, and that `dask scheduler` is running."
+            f"Cannot reach a Dask scheduler at {address} ({error}). {advice}"
         ) from error
-    with client, ExitStack() as parcels:
-        yield Cluster(client, address, parcels)
 
 
 class Cluster:
-    def __init__(self, client: Any, address: str, parcels: ExitStack) -> None:
-        self._client, self._address, self._parcels = client, address, parcels
-        self._index: tuple[Dataset, str] | None = None
-        try:
-            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-        except TimeoutError as error:
-            raise self._no_workers() from error
-        self._check_versions()
-        self._withdraw_orphans()
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self._index: tuple[Dataset, Any] | None = None
+        self._threads: dict[str, int] = {}  # of the workers that are there and have been checked
+        self._looked = 0.0
+        with self._failures():
+            _check_python("The scheduler", client.get_versions()["scheduler"])
+            _check_cfrec("The scheduler", client.run_on_scheduler(_version_finder()))
+            self._find_workers(CONNECT_SECONDS)
 
     @contextmanager
     def pool(self, job: Job) -> Iterator[Pool]:
-        try:
+        copies: dict[str, Any] = {}
+        load: Counter[str] = Counter()
+
+        def start(chunk: Sequence[Any]) -> tuple[str, "Future[Any]"]:
+            self._find_workers(WORKER_WAIT_SECONDS)
+            worker = min(self._threads, key=lambda worker: load[worker] / self._threads[worker])
+            only_there = {"workers": [worker], "pure": False}
+            if worker not in copies:
+                copies[worker] = self._client.submit(_Copy, *parts, **only_there)
+            load[worker] += 1
+            executor = self._client.get_executor(**only_there)
+            return worker, executor.submit(_Copy.run, copies[worker], chunk)
+
+        def result(chunk: Sequence[Any], worker: str, future: "Future[Any]") -> Any:
+            lost = 0
+            while lost < _ATTEMPTS:
+                with suppress(TimeoutError):
+                    found = future.result(POLL_SECONDS if worker in self._threads else 0)
+                    load[worker] -= 1
+                    return found
+                self._find_workers(WORKER_WAIT_SECONDS)
+                if worker not in self._threads:
+                    future.cancel()
+                    worker, future = start(chunk)
+                    lost += 1
+            raise ConnectionError("its workers keep dying")
+
+        with self._failures():
             if self._index is None or self._index[0] is not job.recommender.data:
-                sent = self._sent(_as_bytes(shipping.index_of(job)))
-                self._index = job.recommender.data, self._parcels.enter_context(sent)
+                self._index = job.recommender.data, self._send(_as_bytes(shipping.index_of(job)))
             state, order = _as_bytes(shipping.state_of(job)), pickle.dumps(shipping.order_of(job))
-            with self._sent(state, order) as name:
-                executor = self._client.get_executor(pure=False)
-                submit = partial(executor.submit, _run_chunk, __version__, self._index[1], name)
-                yield Pool(sum(self._client.nthreads().values()) or 1, submit, self._result)
-        except (CancelledError, distributed.KilledWorker, OSError) as error:
+            parts = self._index[1], self._send(state), self._send(order)
+            size = sum(self._threads.values())
+            yield Pool(size, lambda chunk: partial(result, chunk, *start(chunk)))
+
+    def _send(self, content: bytes) -> Any:
+        """As a task, and not by scatter: the scheduler can then make good a worker's loss."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(bytes, content, pure=False)
+
+    def _find_workers(self, patience: float) -> None:
+        """Note which have left, and check those that have come."""
+        started = time.monotonic()
+        while not self._threads or time.monotonic() - self._looked > POLL_SECONDS:
+            if self._client.status != "running":
+                raise ConnectionError("the scheduler has gone")
+            threads = self._client.nthreads()
+            checked = {*self._threads, *self._check(threads.keys() - self._threads.keys())}
+            self._threads = {worker: threads[worker] for worker in threads if worker in checked}
+            self._looked = time.monotonic()
+            if not self._threads:
+                if self._looked - started > patience:
+                    raise CfrecError(
+                        f"The scheduler at {self._address} has no workers. Start some with: "
+                        f"dask worker {self._address} --nworkers auto --nthreads 1"
+                    )
+                time.sleep(0.1)
+
+    def _check(self, workers: set[str]) -> list[str]:
+        """Those of them that answer. Python comes first, as a function travels as bytecode."""
+        pythons = self._client.get_versions()["workers"] if workers else {}
+        answered = [worker for worker in workers if worker in pythons]
+        for worker in answered:
+            _check_python(f"The worker {worker}", pythons[worker])
+        if not answered:
+            return []
+        versions = self._client.run(_version_finder(), workers=answered, on_error="ignore")
+        for worker, found in versions.items():
+            _check_cfrec(f"The worker {worker}", found)
+        return list(versions)
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # Once its connection is lost, a client raises all manner of things.
+            lost = isinstance(error, CancelledError | distributed.KilledWorker | OSError)
+            if isinstance(error, CfrecError) or not (lost or self._client.status != "running"):
+                raise
             raise CfrecError(
                 f"The cluster at {self._address} lost the job ({type(error).__name__}), so it is "
                 "incomplete. Check the scheduler and the workers' memory, and run it again."
             ) from error
 
-    @contextmanager
-    def _sent(self, *contents: bytes) -> Iterator[str]:
-        name = f"cfrec/{self._client.id}/{uuid4().hex}"
-        try:
-            self._client.register_plugin(Parcel(*contents), name)
-            yield name
-        finally:
-            self._withdraw(name)
 
-    def _withdraw(self, name: str) -> None:
-        with suppress(Exception):  # the cluster, or one of its workers, may be gone
-            if self._client.status == "running":
-                self._client.unregister_worker_plugin(name)
+class _Copy:
+    """One worker's copy of a job."""
 
-    def _withdraw_orphans(self) -> None:
-        """Free the parcels of clients that were killed."""
+    def __init__(self, index: bytes, state: bytes, order: bytes) -> None:
+        self._parts = index, state, order
+        self._job: Job | None = None
 
-        def orphans(dask_scheduler: Any) -> list[str]:  # local, as the scheduler needs no cfrec
-            ours = (name for name in dask_scheduler.worker_plugins if name.startswith("cfrec/"))
-            return [name for name in ours if name.split("/")[1] not in dask_scheduler.clients]
+    def __reduce__(self) -> tuple[Any, ...]:  # Dask may spill it to disk
+        return _Copy, self._parts
 
-        for name in self._client.run_on_scheduler(orphans):
-            self._withdraw(name)
-
-    def _result(self, future: "Future[Any]") -> Any:
-        last_seen = time.monotonic()
-        while True:
-            with suppress(TimeoutError):
-                return future.result(2)
-            if self._client.status != "running":
-                raise ConnectionError
-            if self._client.nthreads():
-                last_seen = time.monotonic()
-            elif time.monotonic() - last_seen > WORKER_WAIT_SECONDS:
-                raise self._no_workers()
-
-    def _check_versions(self) -> None:
-        def version() -> str:  # local, so that it is sent whole to workers without cfrec
-            try:
-                return "cfrec " + str(__import__("cfrec").__version__)
-            except ImportError:
-                return "no cfrec"
-
-        for worker, found in self._client.run(version).items():
-            if found != f"cfrec {__version__}":
-                raise _other_version(f"The worker {worker}", found, __version__)
-
-    def _no_workers(self) -> CfrecError:
-        return CfrecError(
-            f"The scheduler at {self._address} has no workers. "
-            f"Start some with: dask worker {self._address} --nworkers auto --nthreads 1"
-        )
+    def run(self, chunk: Sequence[Any]) -> Any:
+        with _opening:
+            if self._job is None:
+                index, state, order = self._parts
+                archives = archive.parse(index, "index"), archive.parse(state, "state")
+                self._job = shipping.rebuild(*archives, pickle.loads(order))
+        return self._job.run(chunk)
 
 
 def _as_bytes(content: archive.Archive) -> bytes:
@@ -142,20 +191,30 @@ def _as_bytes(content: archive.Archive) -> bytes:
     return buffer.getvalue()
 
 
-def _other_version(who: str, found: str, wanted: str) -> CfrecError:
-    return CfrecError(
-        f"{who} has {found}, but this is cfrec {wanted}. Install the same version on every worker."
-    )
+def _version_finder() -> Callable[[], str]:
+    """Dask's own call sees only what pip recorded, and not the cfrec that would be imported."""
+
+    def version() -> str:  # local, so that it is sent whole to a machine without cfrec
+        try:
+            return "cfrec " + str(__import__("cfrec").__version__)
+        except ImportError:
+            return "no cfrec"
+
+    return version
 
 
-def _run_chunk(version: str, index_name: str, job_name: str, chunk: Sequence[Any]) -> Any:
-    if version != __version__:  # a worker that joined after the check
-        raise _other_version("A worker", f"cfrec {__version__}", version)
-    parcels = _dask.get_worker().plugins
-    parcel = parcels[job_name]
-    with _opening:
-        if parcel.job is None:
-            (index,), (state, order) = parcels[index_name].contents, parcel.contents
-            archives = archive.parse(index, "index"), archive.parse(state, "state")
-            parcel.job = shipping.rebuild(*archives, pickle.loads(order))
-    return parcel.job.function(parcel.job.recommender, parcel.job.common, chunk)
+def _check_python(who: str, versions: dict[str, Any]) -> None:
+    found = ".".join(versions["host"]["python"].split(".")[:2])
+    _require_same(who, f"Python {found}", "Python {}.{}".format(*sys.version_info))
+
+
+def _check_cfrec(who: str, found: str) -> None:
+    _require_same(who, found, f"cfrec {__version__}")
+
+
+def _require_same(who: str, found: str, wanted: str) -> None:
+    if found != wanted:
+        raise CfrecError(
+            f"{who} has {found}, but this is {wanted}. "
+            "Install the same version for the scheduler and every worker."
+        )

@@ -1,94 +1,124 @@
-"""Worker processes on this machine. Forked ones inherit the index; others map a shared file."""
+"""Worker processes on this machine. Forked ones inherit the index; others map a shared file.
+
+Each worker has a pipe of its own, so its death ends a read even in the middle of a result.
+A thread for each pipe does the waiting, as Windows cannot wait on more than 63 things at once.
+"""
 
 import gc
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from typing import Any
 
 from cfrec import progress
 from cfrec.batch import shipping
-from cfrec.batch.runner import Job, Pool
+from cfrec.batch.pool import Job, Pool
 from cfrec.errors import CfrecError
 from cfrec.store import archive
 
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
-_job: Job  # set in workers only
 
 
 @contextmanager
 def local_pool(job: Job, workers: int) -> Iterator[Pool]:
-    method = multiprocessing.get_start_method(allow_none=True)
-    if method is None:  # forking is the cheapest, and is safe on Linux without threads
-        method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+    idle: SimpleQueue[Connection] = SimpleQueue()
+
+    def run(chunk: Sequence[Any]) -> Any:
+        pipe = idle.get()
+        try:
+            return _ask(pipe, chunk)
+        finally:
+            idle.put(pipe)
+
     with ExitStack() as stack:
+        threads = ThreadPoolExecutor(workers)  # it starts none before the first chunk
+        processes: list[Any] = []
+        pipes: list[Connection] = []
         try:
-            source = job if method == "fork" else stack.enter_context(_on_disk(job))
-            executor = ProcessPoolExecutor(
-                workers, multiprocessing.get_context(method), _start_worker, (source,)
-            )
+            method = _start_method()
+            folder = None if method == "fork" else _on_disk(job, stack)
+            stack.callback(_stop, processes, threads, pipes)
+            for _ in range(workers):
+                _start(method, folder or job, processes, pipes)
         except OSError as error:
-            raise _cannot_start(error) from error
-        stack.callback(_stop, executor)
-        try:
-            yield Pool(workers, partial(_submit, executor), partial(_result, executor))
-        except BrokenExecutor as error:
-            raise CfrecError(
-                "A worker process died, perhaps for lack of memory, so the job is incomplete. "
-                "Run it again, with fewer --jobs if memory is short."
-            ) from error
+            raise CfrecError(f"Cannot start worker processes: {error}. Use --jobs 1.") from error
+        for pipe in pipes:
+            if folder:
+                _ask(pipe, shipping.order_of(job))
+            idle.put(pipe)
+        if folder:  # all have mapped it, so not even kill -9 need leave the data behind
+            shutil.rmtree(folder, ignore_errors=True)
+        yield Pool(workers, lambda chunk: threads.submit(run, chunk).result)
 
 
-@contextmanager
-def _on_disk(job: Job) -> Iterator[tuple[str, shipping.Order]]:
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory(prefix="cfrec-") as folder:
-        for name, content in (("index", shipping.index_of(job)), ("state", shipping.state_of(job))):
-            with open(os.path.join(folder, name), "wb") as file:
-                archive.write(file, content)
-        yield folder, shipping.order_of(job)
+def _start_method() -> str:
+    """Forking is the cheapest, and is safe on Linux without threads."""
+    method = multiprocessing.get_start_method(allow_none=True)
+    method = method or ("fork" if sys.platform == "linux" else "spawn")
+    return "spawn" if method == "fork" and threading.active_count() > 1 else method
 
 
-def _submit(executor: ProcessPoolExecutor, chunk: Sequence[Any]) -> "Future[Any]":
-    # Submitting may start a worker, which must not take a signal before it has set its handlers.
+def _on_disk(job: Job, stack: ExitStack) -> str:
+    from tempfile import mkdtemp
+
+    folder = mkdtemp(prefix="cfrec-")
+    stack.callback(shutil.rmtree, folder, ignore_errors=True)
+    for name, content in (("index", shipping.index_of(job)), ("state", shipping.state_of(job))):
+        with open(os.path.join(folder, name), "wb") as file:
+            archive.write(file, content)
+    return folder
+
+
+def _start(method: str, source: Job | str, processes: list[Any], pipes: list[Connection]) -> None:
+    context: Any = multiprocessing.get_context(method)
+    if method != "fork" and os.name == "posix":
+        from multiprocessing.resource_tracker import ensure_running
+
+        ensure_running()  # starting it would release the signals that are held below
+    chosen = multiprocessing.get_start_method(allow_none=True)
+    ours, theirs = context.Pipe()
+    pipes.append(ours)
+    # A worker must not take a signal before it has set its handlers.
+    with theirs, _signals_held():
+        process = context.Process(target=_work, args=(theirs, source), daemon=True)
+        process.start()
+        processes.append(process)
+    multiprocessing.set_start_method(chosen, force=True)  # spawning fixes the global default
+
+
+def _ask(pipe: Connection, question: object) -> Any:
+    try:
+        pipe.send(question)
+        answer = pipe.recv()
+    except (EOFError, OSError) as error:
+        raise CfrecError(
+            "A worker process died, perhaps for lack of memory, so the job is incomplete. "
+            "Run it again, with fewer --jobs if memory is short."
+        ) from error
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
+
+
+def _stop(processes: list[Any], threads: ThreadPoolExecutor, pipes: list[Connection]) -> None:
+    """Leave no worker behind, busy or not."""
     with _signals_held():
-        try:
-            return executor.submit(_run_chunk, chunk)
-        except OSError as error:
-            raise _cannot_start(error) from error
-
-
-def _result(executor: ProcessPoolExecutor, future: "Future[Any]") -> Any:
-    # The executor misses a death that cuts a result short: it waits for the rest for ever.
-    while True:
-        with suppress(TimeoutError):
-            return future.result(0.5)
-        if not all(process.is_alive() for process in executor._processes.values()):
-            raise BrokenExecutor
-
-
-def _stop(executor: Any) -> None:
-    """Leave no worker behind, busy or not. The executor has no public way before Python 3.14."""
-    with _signals_held():
-        manager = executor._executor_manager_thread
-        processes = list(executor._processes.values())
         for process in processes:
             process.kill()
-        if manager:
-            manager.join(1)
-            if manager.is_alive():  # it is waiting on half a message, and only our end is open
-                executor._result_queue._writer.close()
-                executor._call_queue._reader.close()
-        executor.shutdown()
+        threads.shutdown(cancel_futures=True)
         for process in processes:
             process.join()
+        for pipe in pipes:
+            pipe.close()
 
 
 @contextmanager
@@ -103,12 +133,7 @@ def _signals_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _cannot_start(error: OSError) -> CfrecError:
-    return CfrecError(f"Cannot start worker processes: {error}. Use --jobs 1.")
-
-
-def _start_worker(source: Job | tuple[str, shipping.Order]) -> None:
-    global _job
+def _work(pipe: Connection, source: Job | str) -> None:
     for stop in _STOP_SIGNALS:
         signal.signal(stop, signal.SIG_IGN)  # the parent answers Ctrl-C and a hang-up for all
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -117,19 +142,24 @@ def _start_worker(source: Job | tuple[str, shipping.Order]) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.disable()  # a collection would copy every inherited page, and chunks make no cycles
     progress.reporter = progress.Reporter()
-    if isinstance(source, Job):
-        _job = source
-    else:
-        folder, order = source
-        index, state = (archive.read(os.path.join(folder, name)) for name in ("index", "state"))
-        _job = shipping.rebuild(index, state, order)
+    with suppress(EOFError, ConnectionError):  # the parent has gone
+        if isinstance(source, str):
+            index, state = (archive.mapped(os.path.join(source, n)) for n in ("index", "state"))
+            source = shipping.rebuild(index, state, pipe.recv())
+            pipe.send(None)
+        while True:
+            pipe.send(_outcome(source, pipe.recv()))
+
+
+def _outcome(job: Job, chunk: Sequence[Any]) -> Any:
+    try:
+        return job.run(chunk)
+    except Exception as error:
+        error.add_note(f"In a worker:\n{traceback.format_exc()}")
+        return error
 
 
 def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _run_chunk(chunk: Sequence[Any]) -> Any:
-    return _job.function(_job.recommender, _job.common, chunk)

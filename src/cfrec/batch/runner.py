@@ -6,39 +6,22 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from cfrec import progress
+from cfrec.batch.pool import ChunkFunction, Job, Pool
 from cfrec.errors import UsageError, missing_extra
 from cfrec.recommender import Recommender
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     from cfrec.batch.cluster import Cluster
 
 T = TypeVar("T")
-# Takes the recommender, what is common to the whole job, and one chunk of members.
-ChunkFunction = Callable[[Recommender, Any, Sequence[Any]], T]
 
 MAX_JOBS = 256
 _PROBE = 16  # members timed here to see whether workers would pay
 _CHUNKS_PER_WORKER = 24
 _IN_FLIGHT_PER_WORKER = 3
-
-
-class Job(NamedTuple):
-    recommender: Recommender
-    function: ChunkFunction[Any]
-    common: Any
-
-
-class Pool(NamedTuple):
-    """Workers that hold a job: the seam between this module and an Executor."""
-
-    size: int
-    submit: Callable[[Sequence[Any]], "Future[Any]"]
-    result: Callable[["Future[Any]"], Any]
 
 
 class Runner:
@@ -94,7 +77,6 @@ class Runner:
         largest: int,
         prepare: Callable[[], object],
     ) -> Generator[Any, None, None]:
-        recommender, function, common = job
         label, unit = task
         with progress.task(label, len(members), unit) as advance:
             workers = self._jobs or usable_cores()
@@ -106,14 +88,14 @@ class Runner:
                         members[min(_PROBE, largest) :],
                     )
                     started = time.perf_counter()
-                    result = function(recommender, common, probe)
+                    result = job.run(probe)
                     expected = (time.perf_counter() - started) * len(members) / len(probe)
                     workers = workers if expected > _worth_workers() else 1
                     yield result
                     advance(len(probe))
             if len(members) < 2 or (workers == 1 and self._cluster is None):
                 for chunk in _chunks(members, min(largest, 100)):
-                    yield function(recommender, common, chunk)
+                    yield job.run(chunk)
                     advance(len(chunk))
                 return
             with self._pool(job, min(workers, len(members))) as pool:
@@ -154,11 +136,11 @@ def _chunks(members: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
 
 def _in_order(pool: Pool, chunks: Iterator[Sequence[Any]]) -> Iterator[tuple[Any, int]]:
     """Only a few chunks are in flight, so a slow reader of the output holds the workers back."""
-    waiting: deque[tuple[Future[Any], int]] = deque()
+    waiting: deque[tuple[Callable[[], Any], int]] = deque()
     while True:
         for chunk in islice(chunks, pool.size * _IN_FLIGHT_PER_WORKER - len(waiting)):
             waiting.append((pool.submit(chunk), len(chunk)))
         if not waiting:
             return
-        future, count = waiting.popleft()
-        yield pool.result(future), count
+        result, count = waiting.popleft()
+        yield result(), count

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from cfrec.batch.runner import ChunkFunction, Job
+from cfrec.batch.pool import ChunkFunction, Job
 from cfrec.data.dataset import Dataset
 from cfrec.recommender import Recommender
 from cfrec.settings import Settings
