@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,15 @@ def test_imports_run_one_way_and_libraries_keep_to_their_layer():
                 assert layers.index(rest.split(".")[0]) <= layers.index(layer), (path, name)
             elif package not in sys.stdlib_module_names:
                 assert ONLY_IN[package] == layer, (path, name)
+
+
+def test_the_batch_modules_import_each_other_in_no_circle():
+    graph = {
+        path.stem: {name.split(".")[2] for name in imports(path) if name.startswith("cfrec.batch.")}
+        for path in SOURCE.glob("batch/*.py")
+    }
+    order = list(TopologicalSorter(graph).static_order())
+    assert order.index("pool") < order.index("local") < order.index("runner")
 
 
 @pytest.mark.parametrize(
@@ -91,6 +101,8 @@ def test_the_wheel_is_pure_and_runs_the_demo(tmp_path):
     metadata = Path(f"site/cfrec-{__version__}.dist-info/METADATA").read_text()
     assert re.findall(r"(?m)^Requires-Dist: (\w+)[^;\n]*$", metadata) == ["click", "tqdm"]
     assert Path("site/cfrec/py.typed").exists()
+    notice = Path("site/cfrec/data/interests.LICENSE").read_text()
+    assert notice.startswith("MIT License\n\nCopyright (c) 2019 Joel Grus")
     # Outside a checkout, the toy set can come only from the wheel.
     assert (
         b"MapReduce" in run("recommend", "--demo", "--user", "0", env={"PYTHONPATH": "site"}).stdout

@@ -62,6 +62,7 @@ def test_a_download_is_verified_and_ready_to_use(cfrec, monkeypatch):
         notes = cfrec(f"download ml-1m --mirror {url}/ok").stderr
         assert "Already here" in cfrec(f"download ml-1m --mirror {url}/gone").stderr
     assert "GroupLens" in notes
+    assert "ml-100k, ml-1m, ml-10m, ml-20m and ml-25m may not be redistributed" in notes
     assert "cfrec recommend --data ml-1m.zip" in notes
     assert cfrec.rows("stats --data ml-1m.zip")[0]["users"] == 4
 
@@ -81,6 +82,12 @@ def test_a_failure_leaves_nothing(cfrec, name, folder, fragment):
     assert os.listdir() == []
 
 
+def test_a_missing_folder_does_not_become_a_file(cfrec):
+    with serving() as url:
+        cfrec.error(f"download ml-latest-small --mirror {url}/ok -o new/", "new/", "missing")
+    assert os.listdir() == []
+
+
 def test_another_file_of_that_name_is_kept(cfrec):
     write("ml-1m.zip", "mine")
     with serving() as url:
@@ -95,7 +102,8 @@ def test_tls_is_verified(cfrec, monkeypatch):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain("c", "k")
     with serving(tls) as url:
-        cfrec.error(f"download ml-latest-small --mirror {url}/ok", "CERTIFICATE_VERIFY_FAILED")
+        advice = "CERTIFICATE_VERIFY_FAILED", "SSL_CERT_FILE", "--mirror"
+        cfrec.error(f"download ml-latest-small --mirror {url}/ok", *advice)
         monkeypatch.setenv("SSL_CERT_FILE", os.path.abspath("c"))
         cfrec.error(f"download ml-latest-small --mirror {url}/downgrade", "without TLS")
         cfrec(f"download ml-latest-small --mirror {url}/ok")

@@ -7,6 +7,7 @@ from cfrec import progress
 from cfrec.cli import options
 from cfrec.cli.options import option, section
 from cfrec.data.editions import EDITIONS, LICENCE, OFFICIAL_FOLDER
+from cfrec.errors import UsageError
 
 
 @options.command(
@@ -33,7 +34,9 @@ def download(name: str, output: str | None, mirror: str | None) -> None:
     from cfrec.data.download import fetch
 
     path = output or f"{name}.zip"
-    if os.path.isdir(path):
+    if path == "-":
+        raise UsageError("A zip is saved as a file. Give -o a name.")
+    if os.path.isdir(path) or not os.path.basename(path):
         path = os.path.join(path, f"{name}.zip")
     fetched = fetch(name, path, mirror or OFFICIAL_FOLDER)
     checked = "checksum verified" if EDITIONS[name] else "zip verified; it has no fixed checksum"

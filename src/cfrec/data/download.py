@@ -6,6 +6,7 @@ import os
 import shutil
 import ssl
 import tempfile
+import urllib.error
 import urllib.request
 import zipfile
 import zlib
@@ -14,7 +15,7 @@ from typing import IO, Any
 from cfrec import __version__, progress
 from cfrec.data.editions import EDITIONS
 from cfrec.errors import DataError, UsageError
-from cfrec.files import replacing
+from cfrec.files import check_targets, replacing
 
 MAX_BYTES = 2 << 30
 
@@ -29,14 +30,14 @@ def fetch(name: str, path: str, mirror: str) -> bool:
             if _fault(name, file):
                 raise DataError(f"{path} exists and is not {name}. Move it, or use -o.")
         return False
+    check_targets([path])
     url = f"{mirror.rstrip('/')}/{name}.zip"
     with replacing(path) as target, tempfile.TemporaryFile() as draft:
         try:
             _copy(url, draft)
             fault = _fault(name, draft)
         except (OSError, ValueError, http.client.HTTPException) as error:
-            fault = str(getattr(error, "reason", None) or error)
-            fault = f"HTTP {error.code} {fault}" if hasattr(error, "code") else fault
+            fault = _reason(error)
         if fault:
             raise DataError(
                 f"Cannot download {url}: {fault}. A zip fetched by hand works as it is: "
@@ -45,6 +46,16 @@ def fetch(name: str, path: str, mirror: str) -> bool:
         draft.seek(0)
         shutil.copyfileobj(draft, target)
     return True
+
+
+def _reason(error: Exception) -> str:
+    reason = error.reason if isinstance(error, urllib.error.URLError) else error
+    if isinstance(reason, ssl.SSLCertVerificationError):
+        return (
+            f"{reason}. If you trust who signed the certificate, such as your company's proxy, "
+            "set SSL_CERT_FILE to a file that holds theirs; or name another server with --mirror"
+        )
+    return f"HTTP {error.code} {reason}" if hasattr(error, "code") else str(reason)
 
 
 def _copy(url: str, target: IO[bytes]) -> None:

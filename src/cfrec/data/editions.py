@@ -6,7 +6,7 @@ OFFICIAL_FOLDER = "https://files.grouplens.org/datasets/movielens"
 LICENCE = (
     "MovieLens is by GroupLens Research, University of Minnesota. Its terms are in the zip's "
     "README: cite it, and do not use it commercially without their permission. "
-    "ml-100k and ml-1m may not be redistributed."
+    "ml-100k, ml-1m, ml-10m, ml-20m and ml-25m may not be redistributed."
 )
 
 
