@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cfrec import Recommender, load
-from cfrec.data import reader
+from cfrec.data import joining
 from cfrec.neighbours.search import Search
 from cfrec.store import cache
 from helpers import ALGOS, CFREC, as_csv, random_rows, write
@@ -31,8 +31,8 @@ def age(request, monkeypatch):
 
 @pytest.fixture
 def parses(monkeypatch):
-    calls, read_file = [], reader.read_file
-    monkeypatch.setattr(reader, "read_file", lambda *args: calls.append(1) or read_file(*args))
+    calls, read_file = [], joining.read_files
+    monkeypatch.setattr(joining, "read_files", lambda *args: calls.append(1) or read_file(*args))
     return calls
 
 
@@ -88,10 +88,10 @@ def test_the_content_is_compared_only_until_the_file_has_settled(cfrec, monkeypa
 
 
 def test_a_file_that_changes_while_it_is_read_is_not_cached(cfrec, age, monkeypatch):
-    read_file = reader.read_file
+    read_file = joining.read_files
     with monkeypatch.context() as patch:
         patch.setattr(
-            reader, "read_file", lambda *a: (read_file(*a), write("ratings.csv", NEW + "\n"))[0]
+            joining, "read_files", lambda *a: (read_file(*a), write("ratings.csv", NEW + "\n"))[0]
         )
         before = cfrec(QUERY).stdout
     assert not cache.entries()

@@ -181,6 +181,7 @@ class _Inputs:
                     "key": key,
                 }
                 archive.write(file, Archive(facts, entry.arrays))
+            self._evict(limit)  # `size` left the header out
 
     def _path(self, key: str) -> str:
         return os.path.join(folder(), f"{self._stem}{self._digest}.{_short(key)}.cache")
