@@ -181,6 +181,10 @@ def test_printed_commands_name_every_file(cfrec):
     assert "0.csv and 1.csv" in Path("r.html").read_text()
 
 
+def test_files_without_their_option(cfrec):
+    cfrec.error("stats --data 0.csv 1.csv", "put --data before each", status=2)
+
+
 def test_no_files():
     with pytest.raises(cfrec.UsageError, match="empty"):
         cfrec.load([])

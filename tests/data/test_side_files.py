@@ -49,6 +49,23 @@ def test_features_are_keyed_like_the_data():
     assert list(data.item_features["kind"]) == ["poem", "play"]
 
 
+def test_features_as_people_type_them():
+    write("r.csv", "u,1\nu,2\nu,3\n")
+    rows = "1,Tea|caf\xe9,$2.50,1 kg\n2,tea,NA,900 g\n3,cafe\u0301; tea,$4,1 kg\n"
+    data = cfrec.load("r.csv", item_features=write("f.csv", "item,kind,price,size\n" + rows))
+    assert {name: list(cells) for name, cells in data.item_features.items()} == {
+        "kind": ["tea|caf\xe9", "tea", "caf\xe9;tea"],
+        "price": ["2.50", "NA", "4"],
+        "size": ["1 kg", "900 g", "1 kg"],
+    }
+
+
+def test_a_genre_in_two_unicode_forms_is_one():
+    write("c.csv", "item,genres\n1,caf\xe9\n2,tea\n3,cafe\u0301\n")
+    data = cfrec.load(write("r.csv", "u,1\nu,2\nu,3\n"), catalog="c.csv")
+    assert data.items_in_genres(["caf\xe9"]) == [0, 2]
+
+
 @needs_numpy
 def test_pairs_are_keyed_like_the_data(cfrec):
     write("ratings.csv", "user_id,isbn,rating\n1,1,5\n2,1,4\n2,2,3\n")

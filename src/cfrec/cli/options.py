@@ -38,7 +38,12 @@ class Command(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["cfrec.arguments"] = list(args)  # for a report to say how it was made
-        rest = super().parse_args(ctx, list(args))
+        try:
+            rest = super().parse_args(ctx, list(args))
+        except click.UsageError as error:
+            if "--data" in args and "extra argument" in error.message:  # as from --data *.csv
+                ctx.fail(f"{error.message}. To read several files, put --data before each.")
+            raise
         if not ctx.resilient_parsing:
             self._settle_repeats(ctx, args)
         return rest

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cfrec.data import vocabulary
 from cfrec.data.arrays import MAX_ID_LENGTH, Ids, Texts
 from cfrec.data.dataset import Columns
+from cfrec.data.folding import unified
 from cfrec.data.headings import column_named, side_options
 from cfrec.data.numbers import is_number
 from cfrec.data.options import ReadOptions
@@ -15,6 +16,8 @@ from cfrec.data.sample import Text
 from cfrec.data.sources import Source
 from cfrec.data.table import Table
 from cfrec.errors import DataError, listed, quoted
+
+_AMOUNT = r"([$€£¥₹]?)\s?(-?\d[\d.,]*)(\s?[$€£¥₹%]|\s[^\W\d]{1,3}|)"
 
 
 class Attributes(NamedTuple):
@@ -77,7 +80,7 @@ def read_catalog(source: Source, options: ReadOptions, rated: Container[str]) ->
     if "genres" in names:
         genres = catalog.columns["genres"]
         tidy = {cell: _genres(cell) for cell in set(genres)}
-        genres[:] = map(tidy.__getitem__, genres)
+        genres[:] = unified(list(map(tidy.__getitem__, genres)))
     return catalog
 
 
@@ -98,7 +101,22 @@ def read_features(
     }
     if not names:
         raise DataError(f"{source} has no feature columns beside the {kind} id. Add some.")
-    return read_cells(table, id_column, names, options.skip_bad_lines)
+    features = read_cells(table, id_column, names, options.skip_bad_lines)
+    for cells in features.columns.values():
+        cells[:] = unified(_without_unit(cells))
+    return features
+
+
+def _without_unit(cells: list[str]) -> list[str]:
+    """`$2.50` and `3 kg` are numbers, if the column has only the one unit."""
+    bare, units = {}, set()
+    for cell in set(cells):
+        if match := re.fullmatch(_AMOUNT, cell):
+            bare[cell] = match[2]
+            units.add((match[1], match[3]))
+        elif re.search(r"\d", cell):
+            return cells
+    return [bare.get(cell, cell) for cell in cells] if len(units) == 1 else cells
 
 
 def _genres(cell: str) -> str:

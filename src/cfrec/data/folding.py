@@ -3,9 +3,10 @@
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from unicodedata import is_normalized
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import compress, islice
+from string import ascii_lowercase
+from unicodedata import is_normalized, normalize
 
 from cfrec.data.arrays import extend_mapped, folded, gather
 from cfrec.data.log import IdColumn
@@ -37,14 +38,20 @@ def respelled(names: list[str], column: IdColumn) -> list[str]:
     return [spellings[folded(name)] for name in names]
 
 
+def unified(cells: list[str]) -> list[str]:
+    """Cells of categories, each of which is spelled in one way throughout."""
+    parts = {cell: re.split(r"\s*([|;])\s*", cell) for cell in set(cells)}
+    values = Counter(value for each in parts.values() for value in each)
+    spellings = _commonest(values)
+    if len(spellings) == len(values):
+        return cells
+    tidy = {cell: "".join(spellings[folded(v)] for v in each) for cell, each in parts.items()}
+    return list(gather(tidy, cells))
+
+
 def notes(column: IdColumn) -> list[str]:
     """For a column that is not folded."""
-    text = "".join(column.spellings)
-    if (text.isascii() and text in (text.lower(), text.upper())) or _are_codes(column.spellings):
-        return []
-    # This common case is settled without a loop in Python.
-    fold_one = str.lower if text.isascii() else folded
-    if len(set(map(fold_one, map(str.strip, column.spellings)))) == len(column.spellings):
+    if _are_codes(column.spellings):
         return []
     groups = list(_lookalikes(column.spellings))
     if not groups:
@@ -64,11 +71,19 @@ def _commonest(counts: Mapping[str, int]) -> dict[str, str]:
     return {folded(name): name for name in names}
 
 
-def _lookalikes(names: Iterable[str]) -> Iterator[list[str]]:
-    groups = defaultdict(list)
-    for name in set(map(str.strip, names)):
-        groups[folded(name)].append(name)
-    return (sorted(group) for group in groups.values() if len(group) > 1)
+def _lookalikes(spellings: Collection[str]) -> Iterator[list[str]]:
+    """Every run looks for these, so all ids are first folded as one text."""
+    text = "\0".join(map(str.strip, spellings))
+    if text.isascii() and not any(c in text and c.upper() in text for c in ascii_lowercase):
+        return
+    keys = normalize("NFKC", text).casefold().split("\0")
+    if len(set(keys)) == len(keys):
+        return
+    keys_again = {key for key, count in Counter(keys).items() if count > 1}
+    groups = defaultdict(set)
+    for name in map(str.strip, compress(spellings, map(keys_again.__contains__, keys))):
+        groups[folded(name)].add(name)
+    yield from (sorted(group) for group in groups.values() if len(group) > 1)
 
 
 def _are_codes(names: Iterable[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -92,17 +93,11 @@ class _Joined:
                     f"{self._split_at_spaces} may be separated by spaces, but other files have "
                     f"spaces inside items, as in {quoted(item)}. Name the separator with --sep."
                 )
-        notes: dict[str, str] = {}
-        for source, facts in self._files:
-            for note in facts["notes"] if facts["rows"] else ():
-                # One of a kind, however many files have it and whatever value it shows.
-                notes.setdefault(re.sub("'.*'", "", note), f"{note} (First in {source}.)")
+        read = [(source, facts) for source, facts in self._files if facts["rows"]]
         dialect = ("separator", "header", "columns")
         log.facts = log.facts | {
-            "files": [
-                {key: facts[key] for key in dialect} for _, facts in self._files if facts["rows"]
-            ],
-            "notes": list(notes.values()),
+            "files": [{key: facts[key] for key in dialect} for _, facts in read],
+            "notes": _notes(read),
             "rows": len(log),
             "skipped": sum(facts["skipped"] for _, facts in self._files),
             "first_skipped": skips[0] if skips else None,
@@ -132,6 +127,18 @@ class _Joined:
                         f"all have with --{role}-col; or, if these mean the same, rename one."
                     )
             known[heading] = log.bad.source
+
+
+def _notes(files: list[tuple[object, dict[str, Any]]]) -> list[str]:
+    """One of each kind, however many files have it and whatever value it shows."""
+    kinds = defaultdict(list)
+    for source, facts in files:
+        for note in facts["notes"]:
+            kinds[re.sub("'.*'", "", note)].append((note, source))
+    return [
+        note if len(others) + 1 >= len(files) else f"{note} (First in {source}.)"
+        for (note, source), *others in kinds.values()
+    ]
 
 
 def _mean_different_things(role: str, *headings: str) -> bool:
