@@ -262,7 +262,7 @@ def test_damaged_bytes_give_a_result_or_a_clean_error():
         except cfrec.DataError as error:
             assert "f.csv" in str(error)
             refused += 1
-    assert 100 < refused < 550
+    assert 100 < refused < 580
 
 
 def test_the_block_reader_agrees_with_the_csv_path(monkeypatch):

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 
 from cfrec.data import vocabulary
+from cfrec.data.contents import NO_VALUE, TICKS
 from cfrec.data.numbers import is_number
 from cfrec.data.options import ReadOptions
-from cfrec.data.sample import COMMENT, MAX_COLUMNS, Row, column_of, is_comment, usual_width
+from cfrec.data.records import COMMENT
+from cfrec.data.sample import MAX_COLUMNS, Row, column_of, is_comment, usual_width
 from cfrec.data.sources import Source
 from cfrec.data.times import looks_like_date
 from cfrec.errors import DataError, listed
@@ -49,6 +51,12 @@ class HeaderFinder:
         at = self.named(rows)
         if at is not None:
             return at
+        if (
+            has_row_names(rows[0].cells, rows[1:])
+            and not any(map(is_number, rows[0].cells))
+            and len(rows[0].cells) > 2
+        ):
+            return 0
         width = usual_width(rows)[0]
         wide = (at for at, row in enumerate(rows) if len(row.cells) >= width)
         at = next((at for at in wide if not is_comment(rows[at].cells, width)), 0)
@@ -56,13 +64,17 @@ class HeaderFinder:
         if has_header or vocabulary.are_placeholders(cells, [row.cells for row in below]):
             return at
         columns = [column_of(below, column) for column in range(min(len(cells), MAX_COLUMNS))]
+        if _heads_a_matrix(cells, below):
+            return at
         if any(is_number(cell) or cell in values for cell, values in zip(cells, columns)):
             return None
         # A word above a column of numbers or dates is its name.
         if any(
             re.fullmatch(r"[^\W\d]\D*", cell) or (re.match(r"[^\W\d]", cell) and len(values) > 9)
             for cell, values in zip(cells, columns)
-            if values and all(is_number(value) or looks_like_date(value) for value in values)
+            if cell not in NO_VALUE
+            and values
+            and all(is_number(value) or looks_like_date(value) for value in values)
         ):
             return at
         if self._names(cells) and len(cells) > 1:
@@ -75,15 +87,29 @@ class HeaderFinder:
         return None
 
 
+def _heads_a_matrix(cells: list[str], below: list[Row]) -> bool:
+    """A corner that is empty or says `user`, and then the items, which may well be numbers."""
+    firsts = column_of(below, 0)
+    corner = not cells[0] or (vocabulary.names_owner(cells[0]) and cells[0] not in firsts)
+    if not corner or not len(set(cells)) == len(cells) > 3 or not 0 < len(firsts) == len(below):
+        return False
+    return not cells[0] or vocabulary.is_plain_name(cells[0]) or _names_over_values(cells, below)
+
+
+def _names_over_values(cells: list[str], below: list[Row]) -> bool:
+    values = {cell.lower() for row in below for cell in row.cells[1:] if cell not in NO_VALUE}
+    return not any(map(is_number, cells)) and all(v in TICKS or is_number(v) for v in values)
+
+
 def has_row_names(header: list[str], rows: list[Row]) -> bool:
-    """R's write.table numbers the rows in a column that the header leaves out."""
-    return len(rows) > 1 and all(
-        len(row.cells) == len(header) + 1 and row.cells[0] == str(number)
-        for number, row in enumerate(rows, 1)
-    )
+    """R's write.table names the rows in a column that the header leaves out."""
+    if len(rows) < 2 or any(len(row.cells) != len(header) + 1 for row in rows):
+        return False
+    if all(row.cells[0] == str(number) for number, row in enumerate(rows, 1)):
+        return True
+    matrix = len(header) > 2 and not vocabulary.roles_named(header, ("user", "rating"))
+    return matrix and _names_over_values(header, rows)
 
 
 def _plainly_names(cells: list[str]) -> bool:
-    """Unlike `book` or `student`, which may be ids."""
-    name = r"(?i)[\W_]id$|[a-z](?-i:I)d$|^(user|item|id|title|sku|rating)$"
-    return any(re.search(name, cell) for cell in cells)
+    return any(map(vocabulary.is_plain_name, cells))

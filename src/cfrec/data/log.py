@@ -10,14 +10,15 @@ from typing import Any
 
 from cfrec.data.arrays import MAX_ID_LENGTH, extend, gather
 from cfrec.data.columns import Roles
-from cfrec.data.numbers import NumberReader
+from cfrec.data.contents import MARKER_WORDS, MARKERS, NO_VALUE
+from cfrec.data.numbers import NumberReader, is_amount
 from cfrec.data.options import ReadOptions
-from cfrec.data.records import BadLines, Block
+from cfrec.data.records import BadLines, Block, is_remark
 from cfrec.data.times import TimeColumn
 from cfrec.errors import DataError, quoted
 
 MAX_ROWS = 1_000_000_000
-_NOT_AN_ID = r"(?m)^(# |:?---)"  # a comment, or the rule under a header
+_NOT_AN_ID = r"(?m)^(#+( |$)|// |% |:?---)"  # a comment, or the rule under a header
 
 
 class IdColumn:
@@ -26,6 +27,8 @@ class IdColumn:
     def __init__(self, role: str) -> None:
         self.role = role
         self.grouped = role == "user"  # each id's rows stand together
+        self.missing = MARKERS  # what stands for no id
+        self.label = ""  # of its column
         self.codes = array("I")
         self.spellings: defaultdict[str, int] = defaultdict()
         self.spellings.default_factory = self.spellings.__len__
@@ -38,7 +41,7 @@ class IdColumn:
             codes = pack(f"{len(cells)}I", *gather(self.spellings, cells))
         new = list(map(str.strip, islice(reversed(self.spellings), len(self.spellings) - known)))
         if new and (
-            not all(new)
+            not self.missing.isdisjoint(new)
             or max(map(len, new)) > MAX_ID_LENGTH
             or not set(headings).isdisjoint(new)
             or (self.role == "user" and re.search(_NOT_AN_ID, "\n".join(new)))
@@ -64,11 +67,21 @@ class IdColumn:
     def notes(self) -> list[str]:
         rounded = re.search(r"(?m)^\d[.,]\d+E\+\d\d$", "\n".join(self.spellings))
         problem = "looks rounded by a spreadsheet, which merges different ids. Export them as text."
-        return [f"The {self.role} id {quoted(rounded[0])} {problem}"] if rounded else []
+        notes = [f"The {self.role} id {quoted(rounded[0])} {problem}"] if rounded else []
+        advice = "is read as an id. If it stands for none, empty those cells."
+        words = sorted(word for word in MARKER_WORDS if word in self.spellings)
+        return notes + [f"The {self.role} {quoted(word)} {advice}" for word in words]
+
+    def describe(self, label: str, sample: Sequence[str]) -> None:
+        """Among numbers `null` is no id. `NA` always is one."""
+        self.label = f" from {label}"
+        ids = set(sample) - NO_VALUE
+        if ids and all(map(is_amount, ids)):
+            self.missing = NO_VALUE - {"NA"}
 
     def check(self, cell: str) -> None:
-        if not cell.strip():
-            raise ValueError(f"the {self.role} id is missing")
+        if cell.strip() in self.missing:
+            raise ValueError(f"the {self.role} id is missing{self.label}")
         if len(cell.strip()) > MAX_ID_LENGTH:
             raise ValueError(
                 f"the {self.role} id {quoted(cell)} is over the limit of {MAX_ID_LENGTH} characters"
@@ -114,12 +127,13 @@ class Log:
         if "time" in roles.columns:
             self.times = TimeColumn(bad, options)
         self.facts: dict[str, Any] = {}
-        self.rating_advice = ""
 
     def __len__(self) -> int:
         return len(self.users.codes)
 
     def add(self, block: Block) -> None:
+        if self.roles.unrated is not None:
+            self._check_unrated(block, self.roles.unrated)
         if not self._add_if_clean(block, self._header):
             rows = [
                 (line, *cells)
@@ -131,6 +145,15 @@ class Log:
                 self._add_if_clean(Block(columns, lines), None)
         if len(self) > MAX_ROWS:
             raise DataError(f"{self.bad.source} is past the limit of {MAX_ROWS:,} rows. Split it.")
+
+    def _check_unrated(self, block: Block, at: int) -> None:
+        for line, cell in zip(block.lines, block.columns[at]):
+            if is_amount(cell.strip()):
+                raise DataError(
+                    f"{self.bad.place(line)}: column {at + 1} holds {quoted(cell)}, though the "
+                    f"rows above have no rating there. Add --rating-col {at + 1} to read it, or "
+                    "--rating-col none to count each row as 1."
+                )
 
     def _add_if_clean(self, block: Block, header: list[str] | None) -> bool:
         at = self.roles.columns
@@ -165,19 +188,22 @@ class Log:
                 f"{self.bad.place(line)}: the header comes again, in another order. "
                 "Give the joined files the same columns."
             )
-        if stripped[0].startswith("# ") and at["user"] == 0:
-            self.bad.report(line, f"{quoted(self._sep.join(stripped))} is a comment among the rows")
+        if at["user"] == 0 and re.match(r"(#+|//|%) .|#$", stripped[0]) and self.bad.unit == "line":
+            rated = "rating" in at and is_amount(stripped[at["rating"]])
+            if not is_remark(cells, len(cells)) and (rated or "rating" not in at):
+                shown = quoted(self._sep.join(stripped))
+                self.bad.report(line, f"{shown} is a comment among the rows")
             return False
-        try:
-            self.users.check(cells[at["user"]])
-            self.items.check(cells[at["item"]])
-        except ValueError as problem:
-            self.bad.report(line, f"{problem} in {quoted(self._sep.join(stripped))}")
-            return False
+        for ids in (self.users, self.items):
+            try:
+                ids.check(cells[at[ids.role]])
+            except ValueError as problem:
+                self.bad.report(line, f"{problem} in {quoted(self._sep.join(stripped))}", ids.role)
+                return False
         try:
             if self.ratings:
                 self.ratings.read(cells[at["rating"]])
         except ValueError as problem:
-            self.bad.report(line, f"the rating {problem}", self.rating_advice)
+            self.bad.report(line, f"the rating {problem}", "rating")
             return False
         return True

@@ -17,6 +17,12 @@ def is_number(cell: str) -> bool:
     return len(cell) < 400 and bool(_NUMBER.fullmatch(cell))
 
 
+def is_amount(cell: str) -> bool:
+    """A number in any spelling that a rating may have."""
+    text = cell.replace("\N{MINUS SIGN}", "-")
+    return is_number(text) or bool(_GROUPED.fullmatch(text) or _THOUSANDS.fullmatch(text))
+
+
 class NumberReader:
     """Reads one column. Whether 1,234 is a thousand is settled by the column as a whole."""
 

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from itertools import chain, count, islice
+from itertools import chain, islice
 from typing import Any
 
-from cfrec.data import vocabulary
-from cfrec.data.columns import Roles, roles_by_name, roles_by_position, roles_of_table
+from cfrec.data import faults, vocabulary
+from cfrec.data.columns import Roles, find_roles
+from cfrec.data.layouts import Lists, Matrix
 from cfrec.data.log import Log
 from cfrec.data.options import SEPARATORS, ReadOptions
-from cfrec.data.records import LAYOUT_ADVICE, BadLines, Block, Splitter
-from cfrec.data.sample import Row, Text
+from cfrec.data.records import BadLines, Block, trimmed
+from cfrec.data.sample import Text
+from cfrec.data.shapes import Shape
 from cfrec.data.sources import Source
 from cfrec.data.table import Table
-from cfrec.errors import DataError, UsageError, quoted
+from cfrec.errors import DataError, UsageError
 
 _ROWS_A_BLOCK = 5000
 
@@ -26,22 +28,37 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str]) -> Log:
     is_ratings = "rating" in roles
     bad = BadLines(text.source, options.skip_bad_lines if is_ratings else None)
     if options.layout != "rows":
-        return _read_lists(text, options, bad)
+        lines = (Matrix if options.layout == "matrix" else Lists)(text, options)
+        own = ("user", "item", "rating")[: 2 + isinstance(lines, Matrix)]
+        log = Log(Roles({role: at for at, role in enumerate(own)}), options, bad, lines.sep)
+        _add_all(log, lines.records(bad))
+        return _finished(log, options.layout, lines.sep, lines.header)
     table = Table(text, options)
-    log = Log(roles_of_table(table, options, roles), options, bad, table.sep, table.header)
-    advice = LAYOUT_ADVICE if is_ratings and not table.header else ""
-    if advice:
-        log.rating_advice = (
-            "If the ratings are elsewhere, number the columns with --item-col and --rating-col; "
-            f"if there are none, add --rating-col none. {advice}"
-        )
-    for block in table.blocks(bad, advice):
+    rows = [row.cells for row in table.rows]
+    shape = Shape(text.source, table.header, rows, table.width, takes_layouts=is_ratings)
+    faults.check_lines(table, shape, bad, ids_given=bool(options.user_col and options.item_col))
+    log = _start(shape, options, roles, bad, table.sep)
+    for block in table.blocks(bad):
         log.add(block)
     return _finished(log, "rows", table.sep, table.header)
 
 
+def _start(
+    shape: Shape, options: ReadOptions, roles: Sequence[str], bad: BadLines, sep: str = ","
+) -> Log:
+    found = find_roles(shape, options, roles)
+    faults.plan_remedies(shape, found, bad)
+    log = Log(found, options, bad, sep, list(shape.header) if shape.header else None)
+    for ids in (log.users, log.items):
+        at = found.columns[ids.role]
+        ids.describe(shape.label(at), shape.column(at))
+    return log
+
+
 def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
     """Tuples in the order user, item, rating, time; or named tuples or dicts, by their names."""
+    if options.layout != "rows":
+        raise UsageError("Rows from Python hold one user and one item each, and take no layout.")
     remaining = iter(rows)
     sample = list(islice(remaining, 200))
     bad = BadLines("the data", options.skip_bad_lines, unit="row")
@@ -57,13 +74,14 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
         return list(map(_cell, map(row.get, keys) if keys else row))
 
     width = len(cells_of(first))
-    if any(name != "Index" and not re.fullmatch(r"_\d+", name) for name in names):
-        roles = roles_by_name(bad.source, names, options, vocabulary.ROLES)
-    else:
-        values = [list(column) for column in zip(*map(cells_of, sample))]
-        if names[:1] == ["Index"]:
-            values[0] = []
-        roles = roles_by_position(bad.source, values, options, vocabulary.ROLES)
+    cells = [trimmed(cells_of(row)) for row in sample]
+    header: list[str] | None = names or None
+    if names and all(re.fullmatch(r"Index|_\d+", name) for name in names):
+        header = ["", *map(str, range(width - 1))] if names[0] == "Index" else None
+    elif not names and cells[1:] and vocabulary.is_header(cells[0]):  # as csv.reader gives it
+        header = names = [cell.strip() for cell in cells_of(first)]
+    shape = Shape(bad.source, header, list(filter(None, cells)), width, takes_layouts=False)
+    log = _start(shape, options, vocabulary.ROLES, bad)
 
     def records() -> Iterator[tuple[Any, ...]]:
         for number, cells in enumerate(map(cells_of, chain(sample, remaining)), 1):
@@ -72,7 +90,6 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
             else:
                 bad.report(number, f"expected {width} values but found {len(cells)}")
 
-    log = Log(roles, options, bad)
     _add_all(log, records())
     return _finished(log, "rows", None, names or None)
 
@@ -88,71 +105,6 @@ def _cell(value: object) -> str:
     return "" if text in ("None", "nan", "NaT", "<NA>") else text
 
 
-def _read_lists(text: Text, options: ReadOptions, bad: BadLines) -> Log:
-    """A basket a line, numbered from 1; or a user and then its items."""
-    sep = text.sep or _list_separator(text)
-    body = [row for row in text.sample(sep) if not re.match(r"#(\s|$)", row.cells[0])]
-    if not body:
-        raise text.empty()
-    records = Splitter(sep, text.quotes).records(text.from_line(body[0].line), body[0].line)
-    header = _has_list_header(text, body, options)
-    baskets = map(str, count(1))
-
-    def pairs() -> Iterator[tuple[int, str, str]]:
-        for line, cells in islice(records, int(header), None):
-            if cells is None:
-                bad.report(line, "a quote is not closed")
-                continue
-            user, cells = ("", cells) if options.layout == "baskets" else (cells[0], cells[1:])
-            items = list(filter(str.strip, cells))
-            if items and options.layout == "baskets":
-                user = next(baskets)
-            for item in items:
-                yield line, user, item
-
-    log = Log(Roles({"user": 0, "item": 1}), options, bad, sep)
-    _add_all(log, pairs())
-    return _finished(log, options.layout, sep, body[0].cells if header else None)
-
-
-def _has_list_header(text: Text, rows: list[Row], options: ReadOptions) -> bool:
-    if options.has_header is not None:
-        return options.has_header
-    first, below = rows[0].cells, [row.cells for row in rows[1:]]
-    numbered = vocabulary.are_placeholders(first, below)
-    owned = bool(vocabulary.candidates("user", first[:1])) and all(
-        first[0] not in row for row in below
-    )
-    problem = None
-    if options.layout == "baskets" and (owned or (numbered and not first[0])) and len(first) > 1:
-        problem = "its first column is not an item. Use --layout adjacency"
-    elif options.layout == "adjacency" and all(": " in row.cells[0] for row in rows):
-        problem = "a colon follows each user. Use one separator throughout"
-    if problem:
-        raise DataError(f"{text.source}, line {rows[0].line}: {problem}; or add --has-header no.")
-    return numbered or owned or list(map(vocabulary.plain, first)) in (["items"], ["products"])
-
-
-def _list_separator(text: Text) -> str:
-    lines = [
-        re.sub(r'"[^"]*"', "x", line).strip()
-        for line in text.head.split("\n")[:1000]
-        if line.strip() and not line.startswith("# ")
-    ]
-    spread = {sep: sum(sep in line for line in lines) for sep in SEPARATORS.values()}
-    marked = max((sep for sep in spread if sep != " "), key=spread.__getitem__)
-    if spread[marked] * 10 <= spread[" "]:
-        return " "
-    if len(lines) > 1 and all(line.count(marked) <= 1 for line in lines):
-        for line in lines:
-            if re.fullmatch(r"\w*\d([ ,]+\w*\d)+", line.partition(marked)[2].strip()):
-                raise DataError(
-                    f"{text.source}: the line {quoted(line)} seems to use two separators. "
-                    "Use one, and name it with --sep (--sep space covers spaces and tabs)."
-                )
-    return marked
-
-
 def _add_all(log: Log, records: Iterator[tuple[Any, ...]]) -> None:
     while rows := list(islice(records, _ROWS_A_BLOCK)):
         lines, *columns = zip(*rows)
@@ -160,6 +112,15 @@ def _add_all(log: Log, records: Iterator[tuple[Any, ...]]) -> None:
 
 
 def _finished(log: Log, layout: str, sep: str | None, header: list[str] | None) -> Log:
+    bad = log.bad
+    if bad.skipped and not len(log):
+        message = f"Every row of {bad.source} is bad; the first is {bad.first}. {bad.first_advice}"
+        raise DataError(message.strip())
+    if faults.are_many(bad.misshapen, len(log) + bad.skipped):
+        raise DataError(
+            f"{bad.source}: {bad.misshapen:,} lines have another number of fields, too many to "
+            f"pass over; the first bad one is {bad.first}. Give each row the same columns."
+        )
     if log.ratings:
         advice = "Name the decimal mark with --decimal point or --decimal comma."
         log.ratings.read.settle(log.bad.source, advice)

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from cfrec.data.streams import MAX_LINE_LENGTH
 from cfrec.errors import DataError, quoted
 
-LAYOUT_ADVICE = (
-    "If each line is a basket, add --layout baskets; "
-    "if it is a user and then its items, --layout adjacency."
+MAX_CELLS = 1_000_000  # in one line
+SECTIONS = (
+    "lines such as {} head the rows below them, so a row does not hold both of its ids. "
+    "Write the heading's id on each row."
 )
+COMMENT = r"\s*(#|%|//)"
 # Stands in for a separator of several characters. Text with a NUL never gets this far.
 _STAND_IN = "\0"
 
@@ -20,6 +22,13 @@ _STAND_IN = "\0"
 class Block(NamedTuple):
     columns: Sequence[Sequence[str]]
     lines: Sequence[int]  # where each row starts
+
+
+class Remedy(NamedTuple):
+    """What to advise for one kind of bad line."""
+
+    skipping: bool = True
+    advice: str = ""
 
 
 class BadLines:
@@ -30,17 +39,50 @@ class BadLines:
         self.source, self.skip, self.unit = source, skip, unit
         self.skipped = 0
         self.first: str | None = None
+        self.first_advice = ""
+        self.misshapen = 0  # how many of the skipped had another number of fields
+        self.remedies: dict[str, Remedy] = {}
+        if skip is not None:
+            self.remedies["quote"] = Remedy(True, "If quotes are plain text here, add --quotes no.")
 
     def place(self, line: int) -> str:
         return f"{self.source}, {self.unit} {line}"
 
-    def report(self, line: int, problem: str, advice: str = "") -> None:
+    def report(self, line: int, problem: str, fault: str = "") -> None:
+        """`fault` is a role, "fields" or "quote"."""
+        skipping, advice = self.remedies.get(fault, Remedy())
         if not self.skip:
-            remedy = "" if self.skip is None else ", or pass over it with --skip-bad-lines"
-            message = f"{self.place(line)}: {problem}. Correct it{remedy}. {advice}"
-            raise DataError(message.strip())
+            if skipping:
+                remedy = "" if self.skip is None else ", or pass over it with --skip-bad-lines"
+                advice = f"Correct it{remedy}. {advice}"
+            raise DataError(f"{self.place(line)}: {problem}. {advice}".strip())
         self.skipped += 1
-        self.first = self.first or f"{self.unit} {line}: {problem}"
+        self.misshapen += fault == "fields"
+        if not self.first:
+            self.first, self.first_advice = f"{self.unit} {line}: {problem}", advice
+
+
+def is_remark(cells: Sequence[str], width: int) -> bool:
+    """A comment that cannot be taken for a row, as `#1001` or `# 7,tea` can."""
+    cells = trimmed(cells)
+    marker = re.match(COMMENT + r"[#%/]*(\s|$)?", cells[0]) if cells else None
+    if not marker or len(cells) == width:
+        return False
+    return marker[2] is not None or (len(cells) == 1 and " " in cells[0])
+
+
+def last_line(text: str) -> int:
+    return text.rfind("\n", 0, -1) + 1
+
+
+def end_of_cells(text: str, start: int, sep: str, most: int) -> int | None:
+    """Where the line at `start` has had `most` cells, if it goes on. Nothing is split for this."""
+    if text.count(sep, start) < most:
+        return None
+    mark = re.escape(sep)
+    rest = rf"[^{mark}\n]*+" if len(sep) == 1 else rf"(?:(?!{mark}).)*+"
+    cells = re.compile(rf'(?:(?>(?:"[^"\n]*+")*){rest}{mark}){{{most}}}+').match(text, start)
+    return cells.end() if cells else None
 
 
 def trimmed(cells: Sequence[str]) -> list[str]:
@@ -64,8 +106,8 @@ def _refuse_stray_quotes(
 
 
 class Splitter:
-    def __init__(self, sep: str, quotes: bool | None = None) -> None:
-        self.sep, self._quotes = sep, quotes
+    def __init__(self, sep: str, quotes: bool | None, source: object) -> None:
+        self.sep, self._quotes, self._source = sep, quotes, source
         self._char = char = sep if len(sep) == 1 and sep.isascii() else _STAND_IN
         self._content = bytes(set(range(256)) - set(f"{char}\n".encode()))
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
@@ -74,18 +116,21 @@ class Splitter:
         self, blocks: Iterator[str], line: int = 1
     ) -> Iterator[tuple[int, list[str] | None]]:
         """Each record with its line. Its cells are None where a quote does not close."""
-        for text in blocks:
+        for text in map(self._within_limit, blocks):
             lines = self._lines(text)
             yield from self._careful(lines, blocks, line)
             line += len(lines)
 
     def blocks(
-        self, blocks: Iterator[str], line: int, width: int, bad: BadLines, advice: str = ""
+        self, blocks: Iterator[str], line: int, width: int, bad: BadLines, unnamed: int = 0
     ) -> Iterator[Block]:
-        """Rows of `width` cells, a block at a time."""
-        for text in blocks:
+        """Rows of `width` cells, a block at a time. `unnamed` more columns are passed over."""
+        first_line, heading = line, None
+        for text in map(self._within_limit, blocks):
             columns = self._quoted(text) if self._has_quotes(text) else self._plain(text)
-            if len(columns) >= width and not any(map(any, columns[width:])):
+            if len(columns) == width + unnamed or (
+                len(columns) >= width and not any(map(any, columns[width:]))
+            ):
                 yield Block(columns[:width], range(line, line + len(columns[0])))
                 line += len(columns[0])
                 continue
@@ -93,7 +138,9 @@ class Splitter:
             rows: list[list[str]] = []
             starts: list[int] = []
             for start, cells in self._careful(lines, blocks, line):
-                if cells is not None and not "".join(cells).strip():
+                if cells is not None and (
+                    not "".join(cells).strip() or (len(cells) != width and is_remark(cells, width))
+                ):
                     continue
                 if cells and self._quotes is None and (runs_on := "".join(cells).count("\n")):
                     _refuse_stray_quotes(
@@ -103,29 +150,42 @@ class Splitter:
                         self._char,
                         width,
                     )
-                if cells and len(cells) >= width and not "".join(cells[width:]).strip():
+                if cells and (
+                    len(cells) == width + unnamed
+                    or (len(cells) >= width and not "".join(cells[width:]).strip())
+                ):
                     rows.append(cells[:width])
                     starts.append(start)
                     continue
+                if cells and len(cells) == 1:  # a first line is no title if its like comes again
+                    form = re.sub(r"\d+", "0", cells[0][:100])
+                    if form == heading:
+                        raise DataError(f"{bad.place(start)}: {SECTIONS.format(quoted(cells[0]))}")
+                    heading = form if start == first_line and "0" in form else heading
                 if rows and not bad.skip:  # an earlier row may hold the first fault
                     yield Block(list(zip(*rows)), starts)
-                self._report(bad, start, cells, lines[start - line], width, advice)
+                self._report(bad, start, cells, lines[start - line], width + unnamed)
             if rows:
                 yield Block(list(zip(*rows)), starts)
             line += len(lines)
 
     def _report(
-        self, bad: BadLines, line: int, cells: list[str] | None, text: str, width: int, advice: str
+        self, bad: BadLines, line: int, cells: list[str] | None, text: str, width: int
     ) -> None:
         shown = quoted(text.replace(_STAND_IN, self.sep))
         if cells is None:
-            bad.report(
-                line,
-                f"a quote is not closed in {shown}",
-                "If quotes are plain text here, add --quotes no." * (bad.skip is not None),
-            )
+            bad.report(line, f"a quote is not closed in {shown}", "quote")
         else:
-            bad.report(line, f"expected {width} fields but found {len(cells)} in {shown}", advice)
+            bad.report(line, f"expected {width} fields but found {len(cells)} in {shown}", "fields")
+
+    def _within_limit(self, text: str) -> str:
+        """Only the last line of a block can be long."""
+        if len(text) > MAX_CELLS and end_of_cells(text, last_line(text), self.sep, MAX_CELLS):
+            raise DataError(
+                f"{self._source} has a line of over {MAX_CELLS:,} cells, which is the limit. "
+                "Check that it has one record a line."
+            )
+        return text
 
     def _has_quotes(self, text: str) -> bool:
         return self._quotes is not False and '"' in text
@@ -171,6 +231,7 @@ class Splitter:
     ) -> Iterator[tuple[int, list[str] | None]]:
         """One record at a time. A quoted cell that runs on extends `lines` from `more`."""
         char, at = self._char, 0
+        doomed = 0  # a quote that is open at the end of a line before this one is known to fail
 
         def feed(start: int) -> Iterator[str]:
             nonlocal at
@@ -181,6 +242,8 @@ class Splitter:
                     return
                 at = index + 1
                 yield lines[index] + "\n"
+                if at < doomed:
+                    return
 
         while at < len(lines):
             start, text = at, lines[at]
@@ -193,6 +256,7 @@ class Splitter:
                 try:
                     cells = next(self._reader(feed(start)))
                 except csv.Error:
+                    doomed = max(doomed, at)
                     cells, at = self._as_typed(text), start + 1
                 if cells and char == _STAND_IN:
                     cells = [cell.replace(char, self.sep) for cell in cells]

@@ -7,14 +7,13 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from cfrec.data.options import ReadOptions
-from cfrec.data.records import Splitter, trimmed
+from cfrec.data.records import COMMENT, Splitter, end_of_cells, last_line, trimmed
 from cfrec.data.sources import Source
 from cfrec.data.streams import text_blocks
 from cfrec.errors import DataError
 
 MAX_COLUMNS = 10_000
 _SAMPLE_ROWS = 200
-COMMENT = r"\s*(#|%|//)"
 _DECLARED_SEPARATOR = r'(?i)\s*"?sep=(.)"?[,;\t ]*\n'
 
 
@@ -24,7 +23,11 @@ class EmptyFileError(DataError):
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: list[str]  # without the empty ones at the end
+    fields: int  # with them
+
+    def fits(self, width: int) -> bool:
+        return len(self.cells) <= width <= self.fields
 
 
 class Text:
@@ -50,8 +53,12 @@ class Text:
         return EmptyFileError(f"{self.source} is empty. Check the export that wrote it.")
 
     def sample(self, sep: str) -> list[Row]:
-        records = Splitter(sep, self.quotes).records(iter([self.head]), self._skipped + 1)
-        rows = (Row(line, trimmed(['"'] if cells is None else cells)) for line, cells in records)
+        """A line that is past the limit of columns is cut short just after it."""
+        end = end_of_cells(self.head, last_line(self.head), sep, MAX_COLUMNS + 1)
+        head = self.head[:end] + "\n" if end else self.head
+        records = Splitter(sep, self.quotes, self.source).records(iter([head]), self._skipped + 1)
+        whole = ((line, ['"'] if cells is None else cells) for line, cells in records)
+        rows = (Row(line, trimmed(cells), len(cells)) for line, cells in whole)
         return list(islice((row for row in rows if row.cells), _SAMPLE_ROWS))
 
     def from_line(self, line: int) -> Iterator[str]:

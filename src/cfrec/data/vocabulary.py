@@ -6,14 +6,15 @@ from collections.abc import Sequence
 _USER = (
     "user|customer|cust|client|member|reviewer|visitor|buyer|shopper|listener|viewer|reader|player"
     "|person|account|profile|subscriber|student|rater|kunde|kunden|nutzer|benutzer|usuario|cliente"
-    "|leser|utilisateur|用户|ユーザー"
+    "|leser|utilisateur|utente|gebruiker|klant|用户|用戶|会员|客户|顾客|ユーザー|ユーザ|顧客|사용자|고객"
+    "|пользователь|клиент"
 )
 _ITEM = (
     "item|movie|product|prod|book|artist|song|track|album|film|game|article|video|anime|business"
     "|recipe|course|content|listing|show|joke|app|interest|stock|artikel|produkt|producto|produit"
-    "|商品|物品"
+    "|produto|prodotto|articolo|pelicula|película|商品|物品|产品|电影|图书|歌曲|アイテム|상품|товар"
 )
-_ID = "id|ids|no|nr|num|number|code|key|idx|uuid|nummer"
+_ID = "id|ids|no|nr|num|number|code|key|idx|uuid|nummer|编号|编码|番号|コード|번호"
 _GROUP = "order|session|basket|cart|invoice|transaction|receipt|playlist"
 
 # For each role, patterns from the surest down. The first that matches any column decides.
@@ -29,14 +30,16 @@ _PATTERNS = {
         f"({_ITEM}|lineitem)(name|title)|title|titel",
     ),
     "rating": (
-        f"({_USER}|{_ITEM}|star|review|my|your)?ratings?(value)?|bewertung|评分",
+        f"({_USER}|{_ITEM}|star|review|my|your)?ratings?(value)?|bewertung|评分|評分|打分|評価|평점"
+        "|оценка|calificaci[oó]n|valoraci[oó]n|avalia[cç][aã]o",
         "weight|(review)?score|stars|overall|plays|playcount|listens|listencount|preference",
     ),
     "time": (
-        "(unix|event)?timestamp(ms|utc)?|unix(review)?time",
+        "(unix|event)?timestamp(ms|utc)?|unix(review)?time|时间戳|時間戳|タイムスタンプ|zeitstempel"
+        "|horodatage",
         "(event|order|purchase|invoice|review|rating|transaction)?(date|time|datetime)|ts|epoch"
         "|(created|rated|played|purchased|ordered|watched|viewed)(at|on|date)?|date(rated|added)|datum"
-        "|fecha|时间",
+        "|fecha|(购买|下单|评分|评论|行为)?(时间|日期)|時間|日時|日付|날짜|시간|дата|время",
     ),
     "id": (_ID,),
     "title": (f"({_ITEM})?(title|name)|titel", "description|label"),
@@ -47,7 +50,7 @@ ROLES = ("user", "item", "rating", "time")
 
 def plain(name: str) -> str:
     """`User-ID`, `user_id:token` and `userId` all become `userid`."""
-    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.strip().casefold())
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name[:500].strip().casefold())
 
 
 def candidates(role: str, header: Sequence[str]) -> list[int]:
@@ -58,7 +61,35 @@ def candidates(role: str, header: Sequence[str]) -> list[int]:
         if found:
             # Beside `product_id`, a column `product` is its name.
             return [at for at in found if names[at] + "id" not in names]
+    if role == "rating":  # Place_Ratings, beside Place_Id
+        stems = (re.fullmatch("(.+?)ratings?", name) for name in names)
+        return [at for at, stem in enumerate(stems) if stem and stem[1] + "id" in names]
     return []
+
+
+def is_plain_name(cell: str) -> bool:
+    """Unlike `book` or `student`, which may be ids."""
+    name = r"(?i)[\W_]id$|[a-z](?-i:I)d$|^(user|item|id|title|sku|rating|timestamp)$"
+    return bool(re.search(name, cell[-500:]))
+
+
+def is_header(cells: Sequence[str]) -> bool:
+    return roles_named(cells, ("user", "item")) == 2 and any(map(is_plain_name, cells))
+
+
+def names_owner(cell: str) -> bool:
+    """Whether a heading says whose items stand beside it."""
+    return bool(candidates("user", [cell])) or plain(cell) in ("id", "tid", "name", "respondent")
+
+
+def is_key(name: str) -> bool:
+    """A name such as `place_id`, unless it is of something that is not recommended."""
+    other = (
+        "(sub|parent)?(cat|cate|category|genre|type|class|group|department|brand|row|line|record"
+        "|log|event|action|rating|review|comment|payment|device|country|region|status|request)id"
+    )
+    keyed = re.search(r"(?i).[\W_]id$|[a-z](?-i:I)d$|[^\0-\x7f]id$", name[-500:])
+    return bool(keyed) and not re.fullmatch(other, plain(name))
 
 
 def are_placeholders(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
@@ -79,7 +110,8 @@ def could_be_ids(name: str) -> bool:
     """For a column whose name gives no role."""
     not_ids = (
         r"|index|unnamed0|id|row.*|.*(quantity|qty|amount|price|cost|total|count|value|revenue"
-        r"|review|text|comment|country|gender|status|duration|hours)s?|age|city"
+        r"|review|text|comment|country|gender|status|duration|hours|rating|score|stars|event|action"
+        r"|type|date|time|year)s?|age|city|(event|log|record|rating|review)id"
     )
     return not re.fullmatch(not_ids, plain(name))
 

@@ -1,0 +1,221 @@
+"""Files with many items a line: baskets, adjacency lists and matrices."""
+
+import re
+from collections.abc import Iterator
+from itertools import count, islice
+
+from cfrec.data import contents, vocabulary
+from cfrec.data.contents import MARKERS, NO_VALUE, TICKS, Kind
+from cfrec.data.faults import BRACKETS
+from cfrec.data.numbers import is_amount, is_number
+from cfrec.data.options import SEPARATORS, ReadOptions
+from cfrec.data.records import SECTIONS, BadLines, Splitter, trimmed
+from cfrec.data.sample import Row, Text, usual_width
+from cfrec.data.shapes import LAYOUT_ADVICE, Shape
+from cfrec.data.table import Table
+from cfrec.errors import DataError, quoted
+
+_AS_ROWS = "If each line is one user and one item, leave out the layout option."
+_COMMENT = re.compile(r"#(\s|$)")
+_NONE = NO_VALUE | {"0", "0.0", "-"}
+
+
+class Lists:
+    """A basket a line, numbered from 1; or a user and then its items."""
+
+    def __init__(self, text: Text, options: ReadOptions) -> None:
+        self._text, self._owned = text, options.layout == "adjacency"
+        self.sep = text.sep or _list_separator(text)
+        rows = [row for row in text.sample(self.sep) if not _COMMENT.match(row.cells[0])]
+        if not rows:
+            raise text.empty()
+        self._first_line = rows[0].line
+        headed = _has_header(rows) if options.has_header is None else options.has_header
+        self.header = rows[0].cells if headed else None
+        body = rows[headed:]
+        self._padding = MARKERS | _fillers([row.cells for row in body])
+        width = len(self.header) if self.header else usual_width(body)[0]
+        shape = Shape(text.source, self.header, [row.cells for row in body], width)
+        if shape.rows and (problem := self._misfit(shape)):
+            raise DataError(f"{text.source}, line {self._first_line}: {problem}".strip())
+
+    def _misfit(self, shape: Shape) -> str | None:
+        """Why the lines plainly have another shape, and what to do."""
+        if shape.has_lists():
+            return BRACKETS
+        if heading := shape.numbered_heading():
+            return SECTIONS.format(quoted(heading))
+        if self._owned and all(re.search(": |:$", row[0]) for row in shape.rows):
+            return "a colon follows each user. Use one separator throughout."
+        if shape.is_table() or (shape.names_a_table() and not (self._owned or shape.has_owners())):
+            return f"its columns hold different things, which cannot all be items. {_AS_ROWS}"
+        named = shape.may_be_matrix and not (shape.is_anonymous or shape.lists_items)
+        if named or (shape.is_matrix() and _repeats_in_lines(shape, self._padding)):
+            return f"its cells are ratings and not items. {shape.advice()}"
+        if not self._owned and shape.has_owners():
+            return f"its first column is not an item. {LAYOUT_ADVICE['adjacency']}"
+        if self._owned and shape.is_baskets():
+            return f"its first cells are items and not users. {LAYOUT_ADVICE['baskets']}"
+        cells = [row[-1] for row in shape.rows if len(row) == 1 + self._owned]
+        if len(cells) == len(shape.rows) and contents.hold_several(cells, plural=False):
+            return "a cell holds several items. Use one separator throughout, without quotes."
+        return None
+
+    def records(self, bad: BadLines) -> Iterator[tuple[int, str, str]]:
+        line, baskets, padding = self._first_line, map(str, count(1)), self._padding
+        records = Splitter(self.sep, self._text.quotes, bad.source).records(
+            self._text.from_line(line), line
+        )
+        for line, cells in islice(records, bool(self.header), None):
+            if cells is None:
+                bad.report(line, "a quote is not closed")
+            elif (
+                cells
+                and not _COMMENT.match(cells[0])
+                and not (self.header and trimmed(cells) == self.header)
+            ):
+                items = [cell for cell in cells[self._owned :] if cell.strip() not in padding]
+                if items:
+                    user = cells[0] if self._owned else next(baskets)
+                    for item in items:
+                        yield line, user, item
+
+
+class Matrix:
+    """A user a line and an item a column. An empty cell or 0 is no interaction."""
+
+    def __init__(self, text: Text, options: ReadOptions) -> None:
+        self._table = table = Table(text, options, ("user",), matrix=True)
+        self.sep, self.header = table.sep, table.header
+        shape = Shape(text.source, table.header, [row.cells for row in table.rows], table.width)
+        names = table.header or [""] * table.width
+        self._user: int | None = int(shape.has_index())
+        if not vocabulary.names_owner(names[self._user]) and _holds_values(shape):
+            self._user = None
+        self._start = 0 if self._user is None else self._user + 1
+        numbers = [str(n) for n in range(1, table.width - self._start + 1)]
+        self._items = names[self._start :] if table.header else numbers
+        self._check(shape, options.has_header)
+
+    def _check(self, shape: Shape, has_header: bool | None) -> None:
+        items, place = self._items, f"{shape.source}: "
+        if shape.names_a_table() or (shape.is_table() and not shape.header):
+            raise DataError(f"{place}its columns are not items. {_AS_ROWS}")
+        if not items:
+            raise DataError(f"{place}found one column, but a matrix has one for each item.")
+        for at in range(self._start, shape.width):
+            words = [c for c in shape.column(at) if c not in _NONE and c.lower() not in TICKS]
+            if 2 * sum(map(is_amount, words)) < len(words) or shape.kind(at) == Kind.EPOCH:
+                advice = "" if shape.layouts else "Leave only the users and their ratings."
+                raise shape.refusal(f"{shape.label(at)} does not hold ratings", advice)
+        users = [] if self._user is None else list(filter(None, shape.column(self._user)))
+        if len(set(users)) < len(users) * 0.9:
+            raise DataError(f"{place}a user has several lines, so this is no matrix. {_AS_ROWS}")
+        if not shape.header:
+            return
+        corner, values = shape.header[0], {cell for row in shape.rows for cell in row[1:]}
+        unnamed = "" in items or len(set(items)) < len(items)
+        numbers = all(map(is_number, filter(None, items))) and not contents.ascends(items)
+        alike = unnamed or contents.kind_of(items) == Kind.SCALE or values & {*items}
+        if numbers and alike and corner and not (has_header or vocabulary.names_owner(corner)):
+            advice = "To number them from 1, add --has-header no."
+            raise DataError(f"{place}its first line does not name the items. {advice}")
+        if unnamed:
+            raise DataError(f"{place}the header must name each item, and only once.")
+        if (
+            self._user == 0
+            and vocabulary.candidates("item", [corner])
+            and shape.rows
+            and len(shape.rows[0]) > 1
+        ):
+            raise DataError(f"{place}its lines are items ({quoted(corner)}). Transpose it.")
+        for name in (items[-1], *users[-1:]):
+            if vocabulary.plain(name) in ("total", "grandtotal", "all", "sum"):
+                raise DataError(f"{place}{quoted(name)} sums up the others. Remove the totals.")
+
+    def records(self, bad: BadLines) -> Iterator[tuple[int, str, str, str]]:
+        users = map(str, count(1))
+        for block in self._table.blocks(bad):
+            for line, cells in zip(block.lines, zip(*block.columns)):
+                if trimmed(cells) == self.header:
+                    continue
+                user = next(users) if self._user is None else cells[self._user]
+                for item, cell in zip(self._items, cells[self._start :]):
+                    if cell not in _NONE:
+                        value = TICKS.get(cell.strip().lower(), cell.strip())
+                        if value not in _NONE and not re.fullmatch(r"-?0*[.,]?0*(e\+0+)?", value):
+                            yield line, user, item, value
+
+
+def _holds_values(shape: Shape) -> bool:
+    """Whether the first column is one more item, so that the lines have no names."""
+    cells = shape.column(0)
+    if shape.header and not shape.header[0]:
+        return False
+    if all(cell.lower() in ("0", "1", "true", "false", "") for cell in cells):
+        return len(cells) > 1
+    gaps = not NO_VALUE.isdisjoint(cells) or len(set(cells)) < len(cells)
+    alike = all(shape.kind(at) in (Kind.SCALE, Kind.NOTHING) for at in range(min(shape.width, 20)))
+    return gaps and alike
+
+
+def _repeats_in_lines(shape: Shape, padding: frozenset[str]) -> bool:
+    lines = [[cell for cell in row[1:] if cell not in padding] for row in shape.rows]
+    return 3 * sum(len(set(cells)) < len(cells) for cells in lines) >= len(lines)
+
+
+def _fillers(rows: list[list[str]]) -> set[str]:
+    """Values such as NA or 0, if they only fill lines up to one length."""
+    if len(set(map(len, rows))) != 1:
+        return set()
+    return {
+        filler
+        for filler in (*NO_VALUE, "0", "-1", "-", "?")
+        if any(row[-2:] == [filler] * 2 for row in rows)
+        and all(set(row[row.index(filler, 1) :]) == {filler} for row in rows if filler in row[1:])
+    }
+
+
+def _has_header(rows: list[Row]) -> bool:
+    first, below = rows[0].cells, [row.cells for row in rows[1:]]
+    if vocabulary.are_placeholders(first, below):
+        return True
+    if any(first[0] in row for row in below) and first not in below:
+        return False
+    shape = Shape("", first, below, len(first))
+    return (
+        vocabulary.names_owner(first[0])
+        or list(map(vocabulary.plain, first)) in (["items"], ["products"])
+        or shape.names_a_table()
+        or (shape.lists_items and not any(first[-1] in row for row in below if row != first))
+        or (
+            shape.may_be_matrix
+            and not any(map(is_number, first))
+            and len(below) > 1
+            and all(row.fields == rows[0].fields for row in rows)
+        )
+    )
+
+
+def _list_separator(text: Text) -> str:
+    lines = [
+        re.sub(r'"[^"]*"', "x", line[:10_000]).strip()
+        for line in text.head.split("\n")[:1000]
+        if line.strip() and not line.startswith("# ")
+    ]
+    spread = {sep: sum(sep in line for line in lines) for sep in SEPARATORS.values()}
+    marked = max((sep for sep in spread if sep != " "), key=spread.__getitem__)
+    if spread[marked] * 10 <= spread[" "]:
+        return " "
+    if len(lines) > 1 and all(line.count(marked) <= 1 for line in lines):
+        for line in lines:
+            if re.fullmatch(r"\w*\d([ ,]+\w*\d)+", line.partition(marked)[2].strip()):
+                advice = (
+                    "Add --sep space, which covers tabs too"
+                    if marked == "\t" and "," not in line
+                    else "Use one throughout"
+                )
+                raise DataError(
+                    f"{text.source}: the line {quoted(line)} seems to use two separators. {advice}."
+                )
+    return marked

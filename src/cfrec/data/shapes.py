@@ -1,0 +1,275 @@
+"""Which layout the first rows have. Errors advise a layout only from here."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from cfrec.data import contents, vocabulary
+from cfrec.data.contents import AMOUNTS, IDS, NO_VALUE, TICKS, Kind
+from cfrec.data.numbers import is_amount, is_number
+from cfrec.errors import DataError, quoted
+
+_MOST_SHOWN = 20
+_HEADING = r"(\w+ )?[\w-]*\d ?:|\[[^\W\d]+ ?\d+\]"
+LAYOUT_ADVICE = {
+    "baskets": "If each line is a basket of items, use --layout baskets.",
+    "adjacency": "If each line is a user or a receipt, then its items, use --layout adjacency.",
+    "matrix": "If each line is a user and each column an item, use --layout matrix.",
+}
+
+
+class Shape:
+    """The first rows, as cells without the empty ones at the end, and the header above them."""
+
+    def __init__(
+        self,
+        source: object,
+        header: Sequence[str] | None,
+        rows: Sequence[Sequence[str]],
+        width: int,
+        takes_layouts: bool = True,
+    ) -> None:
+        self.source, self.header, self.width = source, header, width
+        self.rows = [row for row in rows if list(row) != header]
+        self._takes_layouts = takes_layouts
+        self._kinds: dict[int, Kind] = {}
+
+    def column(self, at: int) -> list[str]:
+        return [row[at] if at < len(row) else "" for row in self.rows]
+
+    def kind(self, at: int) -> Kind:
+        if at not in self._kinds:
+            self._kinds[at] = contents.kind_of(self.column(at))
+        return self._kinds[at]
+
+    def label(self, at: int) -> str:
+        name = self.header[at] if self.header and at < len(self.header) else ""
+        return f"column {at + 1}" + (f" ({quoted(name)})" if name else "")
+
+    def refusal(self, problem: str, advice: str = "") -> DataError:
+        """An error that shows the columns, so that they can be chosen by number."""
+        message = " ".join(filter(None, (f"{self.source}: {problem}.", advice, self.advice())))
+        return DataError(f"{message}\n{self.shown()}")
+
+    def shown(self) -> str:
+        lines = []
+        for at in range(min(self.width, _MOST_SHOWN)):
+            values = list(dict.fromkeys(filter(None, self.column(at))))[:3]
+            cut = (value if len(value) <= 30 else value[:27] + "..." for value in values)
+            lines.append(f"  {self.label(at)}: {', '.join(map(quoted, cut)) or 'empty'}")
+        if self.width > _MOST_SHOWN:
+            lines.append(f"  and {self.width - _MOST_SHOWN:,} more")
+        return "\n".join(lines)
+
+    def advice(self) -> str:
+        return " ".join(LAYOUT_ADVICE[layout] for layout in self.layouts)
+
+    @cached_property
+    def layouts(self) -> list[str]:
+        """The layouts other than rows that these lines may well have."""
+        if not self._takes_layouts or max(map(len, self.rows), default=0) < 2:
+            return []
+        if self.may_be_matrix:
+            return ["matrix"]
+        if self.is_table() or self._is_regular() or self.has_sections() or self.has_lists():
+            return []
+        firsts, others = self._firsts_and_others
+        if self.has_owners():
+            return ["adjacency"] if self.header or not self._firsts_repeat() else []
+        moved = set(firsts) & set(others)
+        if self._firsts_repeat() or not all(map(is_number, moved)):
+            # A first cell that comes again is an item, or else the user of a broken table.
+            single = any(NO_VALUE.issuperset(row[1:]) for row in self.rows)
+            return ["baskets"] if moved or single or self._items_move() else []
+        return (
+            ["adjacency"] if len(firsts) > 5 and self._firsts_differ() else ["baskets", "adjacency"]
+        )
+
+    @cached_property
+    def is_anonymous(self) -> bool:
+        """Whether the columns have no names, or only ones such as V1, V2."""
+        return not self.header or vocabulary.are_placeholders(self.header, self.rows)
+
+    @cached_property
+    def lists_items(self) -> bool:
+        """Whether the header ends like Item1, Item2."""
+        names = [vocabulary.plain(name) for name in (self.header or ())[-2:]]
+        stems = {name.rstrip("0123456789") for name in names if name[-1:].isdecimal()}
+        numbered = len(names) == 2 and len(stems) == 1 and stems.isdisjoint(names)
+        return numbered and bool(vocabulary.candidates("item", list(stems)))
+
+    def has_index(self) -> bool:
+        """Whether an unnamed column stands before the users' one, as pandas writes it."""
+        names = self.header or ()
+        return len(names) > 2 and not names[0] and vocabulary.names_owner(names[1])
+
+    def names_a_table(self) -> bool:
+        names = self.header or ()
+        if self.lists_items or len(names) < 2:
+            return False
+        return any(
+            vocabulary.is_plain_name(names[at])
+            for role in ("item", "rating", "time")
+            for at in vocabulary.candidates(role, ["", *names[1:]])
+        )
+
+    def is_table(self) -> bool:
+        """Whether the columns plainly differ in what they hold, as the items of a list do not."""
+        if self.width > 2 and self.names_a_table():
+            return True
+        full = sum(len(row) == self.width for row in self.rows)
+        if not 2 < self.width <= _MOST_SHOWN or 3 * full < 2 * len(self.rows) or full < 2:
+            return False
+        if full == len(self.rows) and self.kind(0) not in IDS and not self._items_move():
+            return True
+        kinds = [self.kind(at) for at in range(1, self.width)]
+        if len({Kind.NUMBERS if kind in AMOUNTS else kind for kind in kinds} - {Kind.NOTHING}) > 1:
+            return any(kind not in IDS for kind in kinds) or full > 2 or self._firsts_repeat()
+        rated = self.width < 5 and kinds[:2] == [Kind.NUMBERS, Kind.SCALE]
+        return rated and (full > 9 or (full == len(self.rows) > 2 and self._firsts_repeat()))
+
+    def _is_regular(self) -> bool:
+        """Whether it is more like a table than like lists, though not plainly so."""
+        if self.lists_items:
+            return False
+        if not self.is_anonymous and all(len(row) <= self.width for row in self.rows):
+            return not self._items_move()
+        full = sum(len(row) == self.width and NO_VALUE.isdisjoint(row) for row in self.rows)
+        if full < len(self.rows) * (0.6 if self._firsts_repeat() else 0.9):
+            return False
+        if self.header or full > 9 or all(is_number(row[0]) for row in self.rows):
+            return not self._items_move()
+        return self._firsts_repeat() and not self._items_move()
+
+    def has_owners(self) -> bool:
+        """Whether each line plainly starts with a user or a basket's number."""
+        firsts, others = self._firsts_and_others
+        if self.header and len(self.header) > 1:
+            name = self.header[0]
+            if vocabulary.names_owner(name) or (self.lists_items and name[-1:] != "1"):
+                return True
+        if len(firsts) < 2 or not others:
+            return False
+        if contents.counts_rows(firsts) and len(firsts) > 9:
+            return True
+        if self.kind(0) in (Kind.DATES, Kind.CLOCK):
+            return contents.kind_of(others) != self.kind(0)
+        # Such as 7 or T7 before items that have no such form.
+        forms = {re.sub(r"\d+", "0", cell) for cell in firsts}
+        numbered = len(forms) == 1 and "0" in min(forms) and len(set(firsts)) > 1
+        return numbered and forms.isdisjoint(re.sub(r"\d+", "0", cell) for cell in others)
+
+    def is_baskets(self) -> bool:
+        """Whether the first cells are plainly items: they come again, and in other places too."""
+        firsts, others = self._firsts_and_others
+        again = {cell for cell, times in Counter(firsts).items() if times > 1}
+        moved = set(firsts) & set(others)
+        ragged = len({sum(cell not in NO_VALUE for cell in row) for row in self.rows}) > 1
+        return ragged and bool(again) and not all(map(is_number, moved))
+
+    def numbered_heading(self) -> str | None:
+        """A line such as `17:` that heads the rows below it, which lack that id."""
+        lone = (row[0] for row, below in pairwise(self.rows) if len(row) == 1 < len(below))
+        return next((cell for cell in lone if re.fullmatch(_HEADING, cell[:100])), None)
+
+    def has_sections(self) -> bool:
+        """Likewise for any lone cells, if they are found in no row and the first line is one."""
+        widths = [len(row) for row in self.rows]
+        if widths[:1] != [1] or len(set(widths)) != 2:
+            return False
+        headings = [row[0] for row in self.rows if len(row) == 1]
+        cells = {cell for row in self.rows if len(row) > 1 for cell in row}
+        starts = sum(a == 1 and b > 1 for a, b in pairwise(widths))
+        return starts == len(headings) > 1 and cells.isdisjoint(headings)
+
+    def has_lists(self) -> bool:
+        """Whether lines end in a list in brackets, in one cell or cut up by the separator."""
+        tails = (re.search(r"(^|\0)([\[({].*)", "\0".join(row[:200])) for row in self.rows)
+        lists = [
+            tail[2].replace("\0", ",") if tail else "-" + str(at) for at, tail in enumerate(tails)
+        ]
+        return contents.kind_of(lists) == Kind.LISTS
+
+    @cached_property
+    def _values(self) -> list[str]:
+        """The cells after the first column, as a matrix would read them."""
+        padded = ([*row[1:], *[""] * (self.width - len(row))] for row in self.rows[:50])
+        return [
+            "" if cell in NO_VALUE else TICKS.get(cell.lower(), cell)
+            for row in padded
+            for cell in row
+        ]
+
+    def _is_bare(self) -> bool:
+        """Ratings and zeros in every column, with no names on either side."""
+        if self.header or not self._takes_layouts or min(self.width, len(self.rows)) < 4:
+            return False
+        columns = range(min(self.width, _MOST_SHOWN))
+        if any(self.kind(at) != Kind.SCALE for at in columns):
+            return False
+        return 4 * (self._values.count("0") + self._values.count("0.0")) >= len(self._values)
+
+    def _is_binary(self) -> bool:
+        return set(self._values) <= {"", "0", "1", "0.0", "1.0"}
+
+    @cached_property
+    def may_be_matrix(self) -> bool:
+        if self.header and self.has_index():
+            rows = [row[1:] for row in self.rows if row[1:]]
+            return Shape(self.source, self.header[1:], rows, self.width - 1).may_be_matrix
+        values = set(self._values) - {""}
+        if self.width < 3 or not values or not all(map(is_amount, values)) or self.names_a_table():
+            return False
+        if any(len(row) > self.width for row in self.rows):
+            return False
+        if self._is_binary() or self._is_bare():
+            return len(self.rows) > 1
+        holes = any(
+            cell in NO_VALUE or cell in ("0", "0.0") for row in self.rows for cell in row[1:-1]
+        )
+        named = not self.is_anonymous and not self.lists_items
+        firsts = self.column(0)
+        if self._firsts_repeat() and not (named and contents.kind_of(firsts) == Kind.SCALE):
+            return False
+        if contents.kind_of(list(values)) != Kind.SCALE:
+            return holes and (named or sum(map(self._values.count, ("", "0"))) > len(values))
+        twice = any(len(set(row[1:])) < len(row) - 1 for row in self.rows)
+        return (
+            holes
+            or named
+            or (twice and (bool(self.header) or self.width > 4 or len(self.rows) > 7))
+        )
+
+    def is_matrix(self, item_given: bool = False) -> bool:
+        """Whether ratings would plainly become ids if this were read as rows."""
+        if not self.may_be_matrix or self.width < 4 or len(self.rows) < 2:
+            return False
+        if (self._is_binary() and len(self.rows) > 2) or (self._is_bare() and not item_given):
+            return True
+        if self._firsts_repeat():
+            return False
+        if not self.is_anonymous or self.lists_items:
+            return self.width > 4 or not item_given
+        return not item_given and (self.width > 4 or (not self.header and len(self.rows) > 7))
+
+    @cached_property
+    def _firsts_and_others(self) -> tuple[list[str], list[str]]:
+        others = [cell for row in self.rows for cell in row[1:200] if cell not in NO_VALUE]
+        return self.column(0), others
+
+    def _firsts_repeat(self) -> bool:
+        return len(set(self.column(0))) < len(self.rows)
+
+    def _firsts_differ(self) -> bool:
+        firsts, others = self._firsts_and_others
+        return contents.ascends(firsts) or (
+            set(firsts).isdisjoint(others) and 2 * len(set(others)) <= len(others)
+        )
+
+    def _items_move(self) -> bool:
+        """Whether a word is met in several columns, as an item of a basket is."""
+        placed = {(cell, at) for row in self.rows for at, cell in enumerate(row[:200])}
+        words = Counter(cell for cell, _ in placed if cell not in NO_VALUE and not is_number(cell))
+        return sum(places > 1 for places in words.values()) > len(words) / 10
