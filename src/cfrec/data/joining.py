@@ -69,7 +69,12 @@ class _Joined:
                 f"With {log.bad.source}, the log is past the limit of {MAX_ROWS:,} rows."
             )
         users = list(log.users.spellings)
-        if self._options.layout == "baskets":
+        if _is_numbered(whole) != _is_numbered(log):
+            raise DataError(
+                f"Only one of {whole.bad.source} and {log.bad.source} has a column of users. "
+                "Give one to both."
+            )
+        if _is_numbered(log):
             last = int(next(reversed(whole.users.spellings)))
             users = [str(last + int(number)) for number in users]
         _append_ids(whole.users, log.users, users)
@@ -149,6 +154,11 @@ def _mean_different_things(role: str, *headings: str) -> bool:
     if role == "rating":
         return len({bool(re.search(_AMOUNTS, name)) for name in names}) > 1
     return len(vocabulary.candidates(role, names)) < len(names)
+
+
+def _is_numbered(log: Log) -> bool:
+    """Whether its users are only the numbers of its lines."""
+    return bool(log.facts["layout"] == "baskets" or log.facts.get("numbered_users"))
 
 
 def _check_ratings(whole: Log, log: Log) -> None:
