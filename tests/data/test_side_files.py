@@ -14,7 +14,7 @@ def titles(ratings, catalogue, **options):
     return list(data.catalog["title"])
 
 
-@pytest.mark.parametrize("name", ["09-catalog-isbn.csv"])
+@pytest.mark.parametrize("name", ["09-catalog-isbn.csv", "09-catalog-unnamed.csv"])
 def test_catalogues_of_books(name):
     data = cfrec.load(CASES / "09-ratings.csv", catalog=CASES / name)
     assert list(data.catalog["title"]) == ["First", "Second"]

@@ -81,7 +81,7 @@ def test_a_time_that_is_needed_must_be_readable(cell):
 
 
 def test_times_as_go_prints_them():
-    data = cfrec.load(CASES / "11-go-times.csv", times=True, time_col="time_stamp")
+    data = cfrec.load(CASES / "11-go-times.csv", times=True)
     assert list(data.interactions.times) == [1709546401, 1709632801, 1709719201]
 
 
