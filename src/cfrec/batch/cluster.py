@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager, suppress
@@ -80,25 +80,25 @@ class Cluster:
     @contextmanager
     def pool(self, job: Job) -> Iterator[Pool]:
         copies: dict[str, Any] = {}
-        load: Counter[str] = Counter()
+        running: dict[str, set[Future[Any]]] = defaultdict(set)
 
         def start(chunk: Sequence[Any]) -> tuple[str, "Future[Any]"]:
             self._find_workers(WORKER_WAIT_SECONDS)
-            worker = min(self._threads, key=lambda worker: load[worker] / self._threads[worker])
+            worker = min(self._threads, key=lambda name: len(running[name]) / self._threads[name])
             only_there = {"workers": [worker], "pure": False}
             if worker not in copies:
                 copies[worker] = self._client.submit(_Copy, *parts, **only_there)
-            load[worker] += 1
             executor = self._client.get_executor(**only_there)
-            return worker, executor.submit(_Copy.run, copies[worker], chunk)
+            future = executor.submit(_Copy.run, copies[worker], chunk)
+            running[worker].add(future)
+            future.add_done_callback(running[worker].discard)
+            return worker, future
 
         def result(chunk: Sequence[Any], worker: str, future: "Future[Any]") -> Any:
             lost = 0
             while lost < _ATTEMPTS:
                 with suppress(TimeoutError):
-                    found = future.result(POLL_SECONDS if worker in self._threads else 0)
-                    load[worker] -= 1
-                    return found
+                    return future.result(POLL_SECONDS if worker in self._threads else 0)
                 self._find_workers(WORKER_WAIT_SECONDS)
                 if worker not in self._threads:
                     future.cancel()

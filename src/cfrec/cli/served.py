@@ -65,7 +65,7 @@ def _filters(request: Request, recommender: Recommender) -> Filters:
     given = request.given
     exclude, only, pairs = list(given.get("exclude", ())), None, []
     if given.keys() & {"exclude_from", "only_from", "exclude_pairs"}:
-        from cfrec.data.lists import read_ids, read_pairs
+        from cfrec.data.lists import read_ids
 
         items, encoding = recommender.ids("item"), request.read_options.encoding
         for path in given.get("exclude_from", ()):
@@ -73,7 +73,7 @@ def _filters(request: Request, recommender: Recommender) -> Filters:
         if "only_from" in given:
             only = read_ids(given["only_from"], items, "item", encoding)
         for path in given.get("exclude_pairs", ()):
-            pairs += read_pairs(path, request.read_options)
+            pairs += request.pairs(path, recommender.data)
         for names, what in (
             (exclude, "excluded items"),
             (only, "allowed items"),
