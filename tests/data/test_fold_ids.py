@@ -47,6 +47,11 @@ def test_folded_rows_are_repeats():
     assert contents(cfrec.from_rows(rows, fold_ids=True)) == expected
 
 
+def test_spellings_may_each_stand_together():
+    data = cfrec.from_rows([("U", "a"), ("v", "b"), ("u", "c")], fold_ids=True)
+    assert list(contents(data)) == [("U", "a"), ("U", "c"), ("v", "b")]
+
+
 def test_a_note_names_the_option_and_an_example(cfrec):
     write("shop.csv", SHOP)
     notes = cfrec("stats --data shop.csv").stderr
