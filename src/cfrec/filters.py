@@ -58,7 +58,7 @@ def make_policy(data: Dataset, n: int, filters: Filters, fallback: str | None) -
     hidden = defaultdict(list)
     if filters.exclude_pairs:
         users, names = map(as_ids, zip(*filters.exclude_pairs))
-        for user, index in zip(users, items.find_all(names)):
+        for user, index in zip(data.interactions.users.spelled(users), items.find_all(names)):
             if index is not None:
                 hidden[user].append(index)
     return Policy(n, permitted, dict(hidden), filters.include_seen, fallback is not None)

@@ -49,7 +49,7 @@ def load(
             data = assemble(read_files(ratings, options), located, options, times, features)
             return data.with_interactions(data.interactions.with_min_rating(min_rating))
 
-    if cache and "-" not in inputs:
+    if cache:
         from cfrec.store.cache import cached
 
         data = cached(inputs, repr([located, options, times, features, min_rating]), parse)

@@ -130,8 +130,12 @@ class Recommender:
         for kind, found, first in zip(("user", "item"), (users, items), named[0] if named else ()):
             if max(found) < 0:
                 progress.warn(f"None of the pairs' {kind}s is known; the first is {quoted(first)}.")
-        predictions = zip(named, self.model.predict(users, items), items)
-        return [Prediction(*pair, value, self.title(item)) for pair, value, item in predictions]
+        spelled = (
+            self.ids(kind).spelled([pair[at] for pair in named])
+            for at, kind in enumerate(("user", "item"))
+        )
+        predictions = zip(*spelled, self.model.predict(users, items), map(self.title, items))
+        return list(map(Prediction._make, predictions))
 
     # What follows is for batches and the command line.
 
@@ -167,7 +171,8 @@ class Recommender:
             return self._rating_visitor(self.indexes("item", history), liked.values())
         if history:
             return Subject(VISITOR, None, sorted(set(self.indexes("item", history))))
-        name, users = as_id(user), self.ids("user")
+        users = self.ids("user")
+        (name,) = users.spelled([as_id(user)])
         if fallback and name:
             return Subject(name, users.find(name))
         advice = " For a new user, use --liked ITEM or --fallback popular."

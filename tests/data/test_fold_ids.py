@@ -118,3 +118,21 @@ def test_features_by_any_spelling():
     kinds = dict(zip(data.interactions.items, data.item_features["kind"]))
     assert kinds == {"Jam": "sweet", "New": "fresh", "oat": "", "rice": "", "tea": ""}
     assert data.without_features().interactions.items.find("TEA") == 3
+
+
+def test_pairs_by_any_spelling(cfrec):
+    write("shop.csv", SHOP)
+    write("p.csv", "user,item\nANN,JAM\n")
+    line = f"recommend {FOLDED} --user ann --exclude-pairs p.csv"
+    assert cfrec.pairs(line, "user", "item") == [("Ann", "oat")]
+    write("p.csv", "user,item\nAnn,jam\n")
+    said = cfrec("recommend -q --data shop.csv --user Ann --exclude-pairs p.csv").stderr
+    assert "'jam', but the data has 'Jam'" in said
+
+
+@needs_numpy
+def test_python_answers_show_the_commonest_spelling():
+    data = cfrec.from_rows([("Ann", "Tea", 5), ("Bob", "Tea", 3), ("Bob", "Jam", 1)], fold_ids=True)
+    assert [row.user for row in cfrec.Recommender(data).recommend("ANN")] == ["Ann"]
+    (row,) = cfrec.Recommender(data, "fm", objective="rating").predict([("ANN", "jam")])
+    assert row[:2] == ("Ann", "Jam")

@@ -66,6 +66,19 @@ def test_baskets_are_numbered_on():
     ]
 
 
+def test_matrices_without_a_user_column_are_numbered_on():
+    unnamed = "tea,jam\n1,0\n0,1\n", "jam,oat\n1,0\n0,1\n"
+    pairs = [("1", "tea"), ("2", "jam"), ("3", "jam"), ("4", "oat")]
+    assert list(contents(load(*unnamed, layout="matrix"))) == pairs
+    with pytest.raises(cfrec.DataError, match="column of users"):
+        load(unnamed[0], "user,tea,jam\n1,1,0\n7,0,1\n", layout="matrix")
+
+
+def test_a_day_of_guests_alone_may_be_skipped():
+    data = load(T, "user,item\n,a\n,b\n", skip_bad_lines=True)
+    assert (len(data.interactions), data.reading["skipped"]) == (10, 2)
+
+
 def test_a_day_of_single_items_is_not_split_at_spaces():
     days = "green tea,jam\njam,oat\n", "green tea\n"
     with pytest.raises(cfrec.DataError, match=r"1\.csv.*--sep"):

@@ -75,7 +75,7 @@ def test_predict_from_a_saved_model(cfrec):
 
 def test_predictions_for_nothing_but_unknown_items_say_so(cfrec):
     line = "predict --data stars.csv --fallback average --quiet --pairs "
-    assert "items is known; the first is '1.0'" in cfrec(line + write("p.csv", "2,1.0")).stderr
+    assert "items is known; the first is 'x'" in cfrec(line + write("p.csv", "2,x")).stderr
     assert cfrec(line + write("p.csv", "2,1.0\n2,1")).stderr == ""
 
 

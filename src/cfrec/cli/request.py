@@ -11,6 +11,7 @@ from cfrec.data.dataset import Dataset
 from cfrec.data.options import ReadOptions, make_read_options
 from cfrec.data.sources import Source, demo_path, named_together
 from cfrec.errors import DataError, UsageError, quoted
+from cfrec.files import check_targets
 from cfrec.loading import load
 from cfrec.models import model_class
 from cfrec.recommender import Recommender
@@ -128,6 +129,7 @@ class Request:
             **self.reading,
         )
         self.inputs += data.inputs
+        check_targets([self.given.get("output")], self.inputs)
         return data
 
     def recommender(self, whole: bool = False) -> Recommender:

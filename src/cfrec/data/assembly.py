@@ -73,10 +73,8 @@ def assemble(
 
 def require_rows(log: Log) -> None:
     if log.bad.skipped and not len(log):
-        raise DataError(
-            f"Every row of {log.bad.source} is bad; the first is {log.bad.first}. "
-            "Check --sep, --layout and the column options."
-        )
+        message = f"Every row of {log.bad.source} is bad; the first is {log.bad.first}."
+        raise DataError(f"{message} {log.bad.first_advice}".strip())
     if not len(log):
         found = "a header but no rows" if log.facts["header"] else "no interactions"
         raise DataError(f"{log.bad.source} has {found}. Check the export that wrote it.")

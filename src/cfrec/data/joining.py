@@ -158,7 +158,7 @@ def _mean_different_things(role: str, *headings: str) -> bool:
 
 def _is_numbered(log: Log) -> bool:
     """Whether its users are only the numbers of its lines."""
-    return bool(log.facts["layout"] == "baskets" or log.facts.get("numbered_users"))
+    return bool(log.facts.get("numbered_users"))
 
 
 def _check_ratings(whole: Log, log: Log) -> None:

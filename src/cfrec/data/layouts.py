@@ -25,6 +25,7 @@ class Lists:
 
     def __init__(self, text: Text, options: ReadOptions) -> None:
         self._text, self._owned = text, options.layout == "adjacency"
+        self.numbers_users = not self._owned
         self.sep = text.sep or _list_separator(text)
         rows = [row for row in text.sample(self.sep) if not _COMMENT.match(row.cells[0])]
         if not rows:
@@ -92,6 +93,7 @@ class Matrix:
         self._user: int | None = int(shape.has_index())
         if not vocabulary.names_owner(names[self._user]) and _holds_values(shape):
             self._user = None
+        self.numbers_users = self._user is None
         self._start = 0 if self._user is None else self._user + 1
         numbers = [str(n) for n in range(1, table.width - self._start + 1)]
         self._items = names[self._start :] if table.header else numbers

@@ -32,7 +32,9 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str]) -> Log:
         own = ("user", "item", "rating")[: 2 + isinstance(lines, Matrix)]
         log = Log(Roles({role: at for at, role in enumerate(own)}), options, bad, lines.sep)
         _add_all(log, lines.records(bad))
-        return _finished(log, options.layout, lines.sep, lines.header)
+        log = _finished(log, options.layout, lines.sep, lines.header)
+        log.facts["numbered_users"] = lines.numbers_users
+        return log
     table = Table(text, options)
     rows = [row.cells for row in table.rows]
     shape = Shape(text.source, table.header, rows, table.width, takes_layouts=is_ratings)
@@ -113,9 +115,6 @@ def _add_all(log: Log, records: Iterator[tuple[Any, ...]]) -> None:
 
 def _finished(log: Log, layout: str, sep: str | None, header: list[str] | None) -> Log:
     bad = log.bad
-    if bad.skipped and not len(log):
-        message = f"Every row of {bad.source} is bad; the first is {bad.first}. {bad.first_advice}"
-        raise DataError(message.strip())
     if faults.are_many(bad.misshapen, len(log) + bad.skipped):
         raise DataError(
             f"{bad.source}: {bad.misshapen:,} lines have another number of fields, too many to "
