@@ -119,16 +119,31 @@ EXPORTS = {
     **logs("line numbers and stars", "{n1},{user},{item},{stars}", (2, 3, 4), rated=True),
     **logs("times for ratings", "{user},{item},{epoch}", (1, 2, "none")),
     **logs("tilde", "{name}~{word}~{stars}", rated=True),
+    **logs("till", "{date},{user},{word},{stars}", (2, 3, "none")),
+    **logs("compact dates", "2024030{small},{user},{item}", (2, 3, "none")),
+    **logs("flags first", "true,{user},{item}", (2, 3, "none")),
     **logs("Spark", "{date},{user},{item}", (2, 3, "none"), "_c0,_c1,_c2"),
     **logs("pandas numbers", "{n},{event},{user},{item}", (3, 4, "none"), ",0,1,2"),
     # Headers that mislead or say little.
     **logs("a day is no item", "{user},{date},{word}", (1, 3, "none"), "user,day,title_of"),
     **logs("rating holds times", "{user},{item},{epoch}", (1, 2, "none"), "user,item,rating"),
+    **logs("names out of place", "{date},{user},{word}", (2, 3, "none"), "user,item,day"),
+    **logs(
+        "a kind of transaction", "{event},{word},{user}", (3, 2, "none"), "transaction,item,card"
+    ),
+    **logs("times first, small items", "{epoch},{user},{small}", (2, 3, "none")),
     **logs("two keys", "{user},{small},{item}", (1, 3, "none"), "user_id,shop_id,dish_id"),
     **logs(
         "no emails", "#{user},,{word},", (1, 3, "none"), "Name,Email,Lineitem name,Lineitem sku"
     ),
     **logs("worded stars", "{name},{word},{stars} stars", (1, 2, "none"), "user,item,rating"),
+    **logs(
+        "a sale's number",
+        "{n1}00,{user},{word},{price}",
+        (2, 3, "none"),
+        "sale_id,customer,what,price",
+    ),
+    **logs("a branch", "{user},{stars},{word}", (1, 3, "none"), "customer_id,store_id,description"),
     "only a date beside the user": Export(log("{user},{date}", "user,visited"), None),
     "only a verb beside the user": Export(log("{user},{event}", "user,did"), None),
     "only ratings beside the user": Export(log("{user},{halves}", "user,note"), None),
@@ -151,6 +166,10 @@ EXPORTS = {
     "another file appended": Export(
         log("{user},{item},{stars}", pairs=MANY) + log("{user},{item}", pairs=MANY), None
     ),
+    "commented sections": Export("# user 1\n10,5\n11,3\n# user 2\n10,4\n12,1\n", None),
+    "keyed sections": Export("user,1\n10,5,7\n11,3,8\n12,3,9\nuser,2\n10,4,7\n13,4,9\n", None),
+    "items with values": Export("1 10:5 11:3\n2 10:4\n3 11:2 12:1 13:5\n", None),
+    "sizes first": Export("Item(s),Item 1,Item 2,Item 3\n3,a,b,c\n2,a,b,\n1,c,,\n2,d,a,\n", None),
     "NA padded": Export("V1,V2,V3\ntea,jam,NA\ntea,NA,NA\nbun,jam,egg\njam,NA,NA\n", (4, 4, 7)),
     "None padded": Export("tea,jam,None\ntea,None,None\njam,bun,egg\n", (3, 4, 6)),
     "comma padded": Export("tea,jam,\ntea,,\njam,bun,egg\nbun,,\n", (4, 4, 7)),
@@ -182,6 +201,16 @@ EXPORTS = {
             ),
             "one-hot digits": ("tea,jam,bun\n1,0,1\n1,1,0\n0,0,1\n", (3, 3, 5)),
             "ticks": ("member,golf,chess,yoga\nann,x,,x\nbob,,x,\ncy,x,,\n", (3, 3, 4)),
+            "a form": (
+                "Timestamp,Name,Up,Big\n2024-03-01 10:00,ann,4,\n2024-03-02 9:00,bob,3,5\n",
+                (2, 2, 3),
+            ),
+            "dashes": ("user,a,b,c\nann,4,-,2\nbob,?,3,1\n", (2, 3, 4)),
+            "numbered both ways": (",1,2,3\n1,4,5,3\n2,3,3,1\n3,1,2,5\n", (3, 3, 9)),
+            "R without names": (
+                '"","V1","V2","V3"\n"1",4,NA,2\n"2",NA,3,1\n"3",1,2,NA\n',
+                (3, 3, 6),
+            ),
             "two items": ("user,harp,stars\n1,1,0\n2,0,1\n3,1,1\n", (3, 2, 4)),
             "play counts": ("user,abba,blur,cher\nann,120,0,33\nbob,0,7,0\n", (2, 3, 3)),
             "no names": ("ann,4,0,5,1\nbob,0,3,3,0\ncy,1,1,0,0\n", (3, 4, 7)),

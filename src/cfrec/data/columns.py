@@ -1,12 +1,10 @@
 """Which column is the user, the item, the rating and the time."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cfrec.data import contents, vocabulary
+from cfrec.data import contents, fit, vocabulary
 from cfrec.data.contents import AMOUNTS, IDS, NO_VALUE, TIMES, Kind
-from cfrec.data.numbers import is_number
 from cfrec.data.options import ReadOptions
 from cfrec.data.shapes import Shape
 from cfrec.data.times import looks_like_date, looks_like_epoch
@@ -55,7 +53,10 @@ class _Finder:
     def refusal(self, problem: str, wanted: Sequence[str] = _IDS) -> DataError:
         if "rating" not in self.roles:  # a file of pairs, which the options do not describe
             return self.shape.refusal(problem, "Head its columns 'user' and 'item'.")
-        advice = f"Choose from the columns below with {' and '.join(f'--{r}-col' for r in wanted)}."
+        *most, last = (f"--{role}-col" for role in wanted)
+        named = f"{', '.join(most)} and {last}" if most else last
+        advice = f"Choose from the columns below with {named}"
+        advice += ", which may be none." if len(wanted) > 2 else "."
         plainly_other = self.shape.layouts and (self.shape.may_be_matrix or self.shape.lists_items)
         return self.shape.refusal(problem, "" if plainly_other else advice)
 
@@ -111,17 +112,10 @@ class _Finder:
             likely = [
                 at for at, name in spare.items() if role == "item" and vocabulary.is_key(name)
             ]
-        if len(likely) != 1 or self._unfit_as_id(at := likely[0]):
-            return
-        cells, keyed = self.shape.column(at), vocabulary.is_key(spare[at])
-        other = self.shape.column(self.columns["user" if role == "item" else "item"])
-        numbers_rows = len(cells) > (9 if keyed else 2) and contents.counts_rows(cells)
-        describes_other = len(set(zip(other, cells))) == len(set(other)) < len(other) - 2
-        # Unless the name says id, 0 and 1 or 2.50 are more likely answers or amounts.
-        amounts = set(cells) == {"0", "1"} or (
-            _has_fractions(cells) and "rating" not in self.columns
-        )
-        if numbers_rows or describes_other or (amounts and not keyed):
+        other, rated = self.columns["user" if role == "item" else "item"], "rating" in self.columns
+        if len(likely) != 1 or not fit.fits_a_guess(
+            self.shape, at := likely[0], other, spare, rated
+        ):
             return
         self.columns[role] = at
         note = f"Reading {quoted(spare.pop(at))} as the {role}; --{role}-col names another."
@@ -134,21 +128,23 @@ class _Finder:
         free = [at for at in range(indexed, shape.width) if at not in columns.values()]
         filled = [at for at in free if any(shape.column(at))]
         placed = self.missing()
+        wanted = (*_IDS, "rating") if len(filled) > 3 and "rating" in self.open else _IDS
         room = max(4 - len(columns), len(self.open) + 4 - len(self.roles))
         if placed and len(filled) > room:
-            raise self.refusal(f"it has {shape.width} columns and no header")
+            raise self.refusal(f"it has {shape.width} columns and no header", wanted)
         for role in placed:
             if not filled:
                 raise shape.refusal(f"it has no column for the {role}")
             columns[role] = at = filled.pop(0)
-            if reason := self._unfit_as_id(at):
-                raise self.refusal(f"{shape.label(at)} holds {reason}, so it is not the {role}")
+            if reason := fit.misfit_as_id(shape, at):
+                problem = f"{shape.label(at)} holds {reason}, so it is not the {role}"
+                raise self.refusal(problem, wanted)
         gap = columns["item"] - 1
         skipped = "item" in placed and gap > columns["user"] and self._is_blank(gap)
         if skipped and shape.kind(columns["item"]) == Kind.SCALE:
             raise self.refusal(f"{shape.label(gap)}, where the items would be, is empty")
-        if "user" in placed and filled and self._is_index(columns["user"], filled):
-            raise self.refusal("it has no header, and its first column counts the rows")
+        if "user" in placed and fit.is_index(shape, columns["user"], filled):
+            raise self.refusal("it has no header, and its first column counts the rows", wanted)
         after = max(columns["user"], columns["item"]) + 1
         if "rating" in self.open and after in free and self._is_blank(after):
             self.found.unrated = after
@@ -165,7 +161,11 @@ class _Finder:
             # Any numbers may follow the ratings as times, such as 1, 2, 3 for an order.
             at = others[-1]
             rival = shape.kind(at) == Kind.SCALE and shape.kind(after) == Kind.NUMBERS
-            if shape.kind(at) in AMOUNTS and not rival and not _has_fractions(shape.column(at)):
+            if (
+                shape.kind(at) in AMOUNTS
+                and not rival
+                and not contents.has_fractions(shape.column(at))
+            ):
                 times = [at]
         if len(times) > 1:
             self.found.time_problem = str(self.refusal("several columns hold times", ["time"]))
@@ -185,7 +185,8 @@ class _Finder:
         # The fourth of four columns may be a review, or times that cannot be read.
         worded = shape.width == 4 and kinds in ([Kind.SCALE, Kind.TEXT], [Kind.SCALE, Kind.CLOCK])
         if at == after and (len(others) == 1 or worded):
-            reason = self._unfit_as_rating(at, strictly=worded)
+            ids = self.columns["user"], self.columns["item"]
+            reason = fit.misfit_as_rating(shape, at, *ids, strictly=worded)
             if not reason:
                 self.columns["rating"] = at
                 return
@@ -204,82 +205,31 @@ class _Finder:
         self._note_no_ratings([str(other + 1) for other in others])
 
     def check_contents(self) -> None:
-        """A name is trusted unless the cells rule it out; an option is obeyed, with a note."""
+        """A column that was found by its name must fit too. An option is obeyed, with a note."""
         shape = self.shape
         for role, at in self.columns.items():
-            odd: str | None = None
-            if role == "item" and self._holds_lists(at):
+            kind, advice = shape.kind(at), ""
+            odd = fit.misfit_as_id(shape, at) if role in _IDS else None
+            if role == "item" and fit.holds_lists(shape, at, self.columns["user"]):
                 odd, advice = "several items in a cell", "Give each item a row of its own."
-            elif role == "rating" and shape.kind(at) in TIMES:
-                odd, advice = shape.kind(at), _NAME_THE_RATING
-            if odd and role in self.open:
-                raise shape.refusal(f"{shape.label(at)} holds {odd}, so it is no {role}", advice)
-            if odd := odd or (self._unfit_as_id(at) if role in _IDS else None):
-                self.found.notes.append(f"The {role} is {shape.label(at)}, which holds {odd}.")
-
-    def _unfit_as_id(self, at: int) -> str | None:
-        kind = self.shape.kind(at)
-        if kind == Kind.EPOCH:  # ISBNs and phone numbers look alike, but do not lie so close
-            numbers = [int(cell[:10]) for cell in self.shape.column(at) if cell[:10].isdecimal()]
-            close = max(numbers, default=0) - min(numbers, default=0) < 1e8
-            unnamed = self.shape.is_anonymous and self.shape.width > 2
-            timed = any(
-                self.shape.kind(other) in TIMES for other in range(at + 1, min(self.shape.width, 5))
-            )
-            isbn = any(re.match(r"97[89]\d{10}$", cell) for cell in self.shape.column(at))
-            rated = at < 2 and self.shape.kind(2) == Kind.SCALE
-            return kind if close and unnamed and not (timed or isbn or rated) else None
-        cells = self.shape.column(at)
-        if kind == Kind.SCALE and _has_fractions(cells):
-            halves = all(re.fullmatch(r"(\d+([.,][05]0?)?)?", cell) for cell in cells)
-            return "rating values" if halves else None
-        return None if kind in (*IDS, Kind.NOTHING) else kind
-
-    def _unfit_as_rating(self, at: int, strictly: bool) -> str | None:
-        shape, kind = self.shape, self.shape.kind(at)
-        if kind not in AMOUNTS:
-            return kind
-        users, items, cells = map(shape.column, (self.columns["user"], self.columns["item"], at))
-        # People do agree on a few items, so a scale needs more proof.
-        scale = kind == Kind.SCALE and not any(re.search(r"[.,]\d[1-9]$", cell) for cell in cells)
-        enough = 2 if strictly or not scale else 20 if len(set(cells)) > 5 else len(cells)
-        if contents.agreements(items, users, cells) >= enough:
-            return "one value for each item, as a category or a price does"
-        if not scale and contents.agreements(users, items, cells) > enough:
-            return "one value for each user, as an age does"
-        if contents.look_like_codes(cells) or (len(cells) > 10 and contents.counts_rows(cells)):
-            return "numbers that look like ids"
-        if kind == Kind.NUMBERS and "item" in self.open:
-            repeats = len(cells) - len(set(zip(users, items)))
-            rated = shape.kind(self.columns["item"]) == Kind.SCALE
-            unique = len(set(zip(users, cells))) == len(cells)
-            if _has_fractions(items) or (rated and unique and repeats > max(1, len(cells) / 4)):
-                return "what may be the items, after their ratings or prices"
-        return None
-
-    def _is_index(self, at: int, others: list[int]) -> bool:
-        """Users may be numbered so too, if what follows them is an item, a rating and a time."""
-        cells = self.shape.column(at)
-        if len(cells) < 3 or not contents.counts_rows(cells):
-            return False
-        third, *more = map(self.shape.kind, others)
-        if third in (Kind.NUMBERS, Kind.TEXT):
-            return cells[0] == "0" or len(cells) > 3 or third == Kind.TEXT
-        return bool(more) and more[0] in AMOUNTS and (cells[0] == "0" or len(cells) > 9)
+            elif role == "rating" and kind in TIMES:
+                odd, advice = kind, _NAME_THE_RATING
+            if not odd:
+                continue
+            # Under a name such as `item_id`, 3:16 or `play` is one.
+            named = shape.header and vocabulary.is_plain_name(shape.header[at])
+            if role in self.open and not (
+                named and kind in (Kind.CLOCK, Kind.EVENTS, Kind.WEEKDAYS)
+            ):
+                problem = f"{shape.label(at)} holds {odd}, so it is not the {role}"
+                raise shape.refusal(problem, advice) if advice else self.refusal(problem)
+            self.found.notes.append(f"The {role} is {shape.label(at)}, which holds {odd}.")
 
     def _is_margin(self, at: int, after: int) -> bool:
         """Before the ids, row numbers or one word throughout say nothing."""
         cells = self.shape.column(at)
         constant = len(set(cells)) == 1 and self.shape.kind(at) == Kind.TEXT
         return at < after - 1 and (constant or (at == 0 and contents.counts_rows(cells)))
-
-    def _holds_lists(self, at: int) -> bool:
-        shape = self.shape
-        if shape.kind(at) != Kind.TEXT:
-            return shape.kind(at) == Kind.LISTS
-        users = shape.column(self.columns["user"])
-        plural = bool(shape.header and shape.header[at].lower().endswith(("s", "list")))
-        return len(set(users)) == len(users) and contents.hold_several(shape.column(at), plural)
 
     def _is_blank(self, at: int) -> bool:
         return NO_VALUE.issuperset(self.shape.column(at))
@@ -294,12 +244,6 @@ class _Finder:
                 "There is no rating column, so each row counts as 1. If one of the columns "
                 f"{listed(unused, 4)} holds ratings, name it with --rating-col."
             )
-
-
-def _has_fractions(cells: Sequence[str]) -> bool:
-    """Numbers such as 4.5 or 2.75; 7.0 is an id that pandas wrote."""
-    short = (re.fullmatch(r"\d{1,4}[.,]([1-9]\d?|0[1-9])", cell) for cell in cells)
-    return any(short) and all(is_number(cell) for cell in cells if cell)
 
 
 def _given(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> dict[str, int]:

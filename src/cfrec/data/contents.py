@@ -14,6 +14,7 @@ MARKERS = frozenset(("", r"\N", "NULL", "(null)", "nan", "NaN", "NaT", "<NA>", "
 # These mean the same among numbers, but among words they may be names.
 MARKER_WORDS = frozenset(("NA", "N/A", "n/a", "None", "null", "undefined"))
 NO_VALUE = MARKERS | MARKER_WORDS
+GAPS = NO_VALUE | {"-", "?"}  # in a matrix
 TICKS = {"true": "1", "yes": "1", "y": "1", "x": "1", "false": "0", "no": "0", "n": "0"}
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -115,14 +116,22 @@ def ascends(cells: Sequence[str]) -> bool:
     return whole and all(a < b for a, b in pairwise(map(int, cells)))
 
 
+def has_fractions(cells: Sequence[str]) -> bool:
+    """Numbers such as 4.5 or 2.75; 7.0 is an id that pandas wrote."""
+    short = (re.fullmatch(r"\d{1,4}[.,]([1-9]\d?|0[1-9])", cell) for cell in cells)
+    return any(short) and all(is_number(cell) for cell in cells if cell)
+
+
 def look_like_codes(cells: Sequence[str]) -> bool:
     """Whole numbers that are names, such as 501, 502, 501: counts would spread wider."""
     if len(cells) < 3 or not all(re.fullmatch(r"[0-9]{3,18}", cell) for cell in cells):
         return False
+    if list(cells) == sorted(cells, reverse=True):  # a chart of counts
+        return False
     numbers = set(map(int, cells))
     spread = max(numbers) / max(min(numbers), 1)
     padded = any(cell.startswith("0") for cell in cells)
-    return len(numbers) > 1 and (padded or spread < (2 if len(numbers) < len(cells) else 1.1))
+    return len(numbers) > 1 and (padded or spread < (2 if len(numbers) < len(cells) else 1.02))
 
 
 def agreements(keys: Sequence[str], others: Sequence[str], cells: Sequence[str]) -> int:

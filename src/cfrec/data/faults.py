@@ -7,6 +7,7 @@ from cfrec.data.columns import Roles
 from cfrec.data.contents import MARKERS, NO_VALUE
 from cfrec.data.numbers import is_amount
 from cfrec.data.records import SECTIONS, BadLines, Remedy
+from cfrec.data.sample import UNCLOSED
 from cfrec.data.shapes import Shape
 from cfrec.data.table import Table
 from cfrec.errors import DataError, quoted
@@ -24,6 +25,10 @@ def check_lines(table: Table, shape: Shape, bad: BadLines, ids_given: bool) -> N
         raise DataError(f"{place}: {SECTIONS.format(quoted(heading))}")
     if not table.header and not ids_given and shape.has_lists():
         raise DataError(f"{place}: {BRACKETS}")
+    if all(row.cells == [UNCLOSED] for row in table.rows[:2]):
+        raise DataError(
+            f"{place}: a quote is not closed. {bad.remedies.get('quote', Remedy()).advice}".strip()
+        )
     if table.width < 2 and all(len(row.cells) < 2 for row in table.rows):
         raise DataError(
             f"{place}: found one column in {quoted(first[0])}, but a row needs a user and an item. "

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import count, islice, pairwise
 
 from cfrec.data import contents, vocabulary
-from cfrec.data.contents import MARKERS, NO_VALUE, TICKS, Kind
-from cfrec.data.faults import BRACKETS
+from cfrec.data.arrays import gather
+from cfrec.data.contents import GAPS, MARKERS, NO_VALUE, TICKS, Kind
+from cfrec.data.faults import BRACKETS, are_many
 from cfrec.data.numbers import is_amount, is_number
 from cfrec.data.options import SEPARATORS, ReadOptions
 from cfrec.data.records import SECTIONS, BadLines, Splitter, trimmed
@@ -16,8 +17,8 @@ from cfrec.data.table import Table
 from cfrec.errors import DataError, quoted
 
 _AS_ROWS = "If each line is one user and one item, leave out the layout option."
-_COMMENT = re.compile(r"#(\s|$)")
-_NONE = NO_VALUE | {"0", "0.0", "-"}
+_COMMENT = re.compile(r"#(\s|$)|```")
+_NONE = GAPS | {"0", "0.0"}
 
 
 class Lists:
@@ -50,13 +51,20 @@ class Lists:
             return "a colon follows each user. Use one separator throughout."
         if shape.is_table() or (shape.names_a_table() and not (self._owned or shape.has_owners())):
             return f"its columns hold different things, which cannot all be items. {_AS_ROWS}"
-        named = shape.may_be_matrix and not (shape.is_anonymous or shape.lists_items)
-        if named or (shape.is_matrix() and _repeats_in_lines(shape, self._padding)):
+        named = not (shape.is_anonymous or shape.lists_items)
+        repeats = shape.is_matrix() and _repeats_in_lines(shape, self._padding)
+        if shape.may_be_matrix and (named or repeats or shape.has_holes()):
             return f"its cells are ratings and not items. {shape.advice()}"
+        sizes = [str(sum(cell not in self._padding for cell in row[1:])) for row in shape.rows]
+        if shape.column(0) == sizes and len(sizes) > len(set(sizes)) > 2:
+            return "its first column counts the items of each line. Remove that column."
         if not self._owned and shape.has_owners():
             return f"its first column is not an item. {LAYOUT_ADVICE['adjacency']}"
         if self._owned and shape.is_baskets():
             return f"its first cells are items and not users. {LAYOUT_ADVICE['baskets']}"
+        cells = [cell for row in shape.rows for cell in row[1:]]
+        if self._owned and cells and all(re.fullmatch(r"\d+:[\d.]+", cell) for cell in cells):
+            return "a value follows each item. Write a user, an item and a rating a row."
         cells = [row[-1] for row in shape.rows if len(row) == 1 + self._owned]
         if len(cells) == len(shape.rows) and contents.hold_several(cells, plural=False):
             return "a cell holds several items. Use one separator throughout, without quotes."
@@ -90,22 +98,38 @@ class Matrix:
         self.sep, self.header = table.sep, table.header
         shape = Shape(text.source, table.header, [row.cells for row in table.rows], table.width)
         names = table.header or [""] * table.width
-        self._user: int | None = int(shape.has_index())
-        if not vocabulary.names_owner(names[self._user]) and _holds_values(shape):
+        owners = vocabulary.candidates("user", names)
+        named = [at for at in owners if vocabulary.is_plain_name(names[at])]
+        self._user: int | None = named[0] if named else int(shape.has_index())
+        if (
+            not named
+            and not vocabulary.names_owner(names[int(shape.has_index())])
+            and _holds_values(shape)
+        ):
             self._user = None
         self.numbers_users = self._user is None
-        self._start = 0 if self._user is None else self._user + 1
-        numbers = [str(n) for n in range(1, table.width - self._start + 1)]
-        self._items = names[self._start :] if table.header else numbers
+        self._columns = [at for at in range(shape.has_index(), table.width) if at != self._user]
+        self._items = [
+            names[at] if table.header else str(n) for n, at in enumerate(self._columns, 1)
+        ]
         self._check(shape, options.has_header)
 
     def _check(self, shape: Shape, has_header: bool | None) -> None:
         items, place = self._items, f"{shape.source}: "
-        if shape.names_a_table() or (shape.is_table() and not shape.header):
+        top = shape.header or []
+        may_be_data = bool(top and top[0] and not vocabulary.names_owner(top[0])) and any(
+            map(is_number, top)
+        )
+        whole = Shape(shape.source, None, [top] * may_be_data + shape.rows, shape.width)
+        if shape.names_a_table() or (whole.is_table() and (may_be_data or not top)):
             raise DataError(f"{place}its columns are not items. {_AS_ROWS}")
         if not items:
             raise DataError(f"{place}found one column, but a matrix has one for each item.")
-        for at in range(self._start, shape.width):
+        if are_many(
+            sum(not row.fits(shape.width) for row in self._table.rows), len(shape.rows), False
+        ):
+            raise DataError(f"{place}the lines differ in length, as those of a matrix do not.")
+        for at in self._columns:
             words = [c for c in shape.column(at) if c not in _NONE and c.lower() not in TICKS]
             if 2 * sum(map(is_amount, words)) < len(words) or shape.kind(at) == Kind.EPOCH:
                 advice = "" if shape.layouts else "Leave only the users and their ratings."
@@ -142,7 +166,7 @@ class Matrix:
                 if trimmed(cells) == self.header:
                     continue
                 user = next(users) if self._user is None else cells[self._user]
-                for item, cell in zip(self._items, cells[self._start :]):
+                for item, cell in zip(self._items, gather(cells, self._columns)):
                     if cell not in _NONE:
                         value = TICKS.get(cell.strip().lower(), cell.strip())
                         if value not in _NONE and not re.fullmatch(r"-?0*[.,]?0*(e\+0+)?", value):
@@ -182,8 +206,11 @@ def _has_header(rows: list[Row]) -> bool:
     first, below = rows[0].cells, [row.cells for row in rows[1:]]
     if vocabulary.are_placeholders(first, below):
         return True
-    if any(first[0] in row for row in below) and first not in below:
+    if first[0] and any(first[0] in row for row in below) and first not in below:
         return False
+    gaps = [b.line - a.line > 1 for a, b in pairwise(rows)]
+    if len(first) == 1 and " " in first[0] and gaps[:2] == [True, False] and sum(gaps) == 1:
+        return True  # a title, set off by an empty line
     shape = Shape("", first, below, len(first))
     return (
         vocabulary.names_owner(first[0])

@@ -14,6 +14,10 @@ SECTIONS = (
     "lines such as {} head the rows below them, so a row does not hold both of its ids. "
     "Write the heading's id on each row."
 )
+HEADING = (  # 17:, [user 17] or # user 17
+    r"(?i)(\w+ )?[\w-]*\d ?:|\[[^\W\d]+ ?\d+\]"
+    r"|#+ ?(user|customer|item|movie|product)[ _]?(id)?\W*\d+:?"
+)
 COMMENT = r"\s*(#|%|//)"
 # Stands in for a separator of several characters. Text with a NUL never gets this far.
 _STAND_IN = "\0"
@@ -65,8 +69,10 @@ class BadLines:
 def is_remark(cells: Sequence[str], width: int) -> bool:
     """A comment that cannot be taken for a row, as `#1001` or `# 7,tea` can."""
     cells = trimmed(cells)
+    if len(cells) == 1 and cells[0].startswith("```"):  # a table pasted from Markdown
+        return True
     marker = re.match(COMMENT + r"[#%/]*(\s|$)?", cells[0]) if cells else None
-    if not marker or len(cells) == width:
+    if not marker or len(cells) == width or re.fullmatch(HEADING, cells[0][:100]):
         return False
     return marker[2] is not None or (len(cells) == 1 and " " in cells[0])
 

@@ -13,6 +13,7 @@ from cfrec.data.streams import text_blocks
 from cfrec.errors import DataError
 
 MAX_COLUMNS = 10_000
+UNCLOSED = '"'  # the one cell of a sampled line whose quote does not close
 _SAMPLE_ROWS = 200
 _DECLARED_SEPARATOR = r'(?i)\s*"?sep=(.)"?[,;\t ]*\n'
 
@@ -57,7 +58,7 @@ class Text:
         end = end_of_cells(self.head, last_line(self.head), sep, MAX_COLUMNS + 1)
         head = self.head[:end] + "\n" if end else self.head
         records = Splitter(sep, self.quotes, self.source).records(iter([head]), self._skipped + 1)
-        whole = ((line, ['"'] if cells is None else cells) for line, cells in records)
+        whole = ((line, [UNCLOSED] if cells is None else cells) for line, cells in records)
         rows = (Row(line, trimmed(cells), len(cells)) for line, cells in whole)
         return list(islice((row for row in rows if row.cells), _SAMPLE_ROWS))
 

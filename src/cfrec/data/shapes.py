@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import pairwise
 
 from cfrec.data import contents, vocabulary
-from cfrec.data.contents import AMOUNTS, IDS, NO_VALUE, TICKS, Kind
+from cfrec.data.contents import AMOUNTS, GAPS, IDS, NO_VALUE, TICKS, Kind
 from cfrec.data.numbers import is_amount, is_number
+from cfrec.data.records import HEADING
 from cfrec.errors import DataError, quoted
 
 _MOST_SHOWN = 20
-_HEADING = r"(\w+ )?[\w-]*\d ?:|\[[^\W\d]+ ?\d+\]"
 LAYOUT_ADVICE = {
     "baskets": "If each line is a basket of items, use --layout baskets.",
     "adjacency": "If each line is a user or a receipt, then its items, use --layout adjacency.",
@@ -101,9 +101,11 @@ class Shape:
         return numbered and bool(vocabulary.candidates("item", list(stems)))
 
     def has_index(self) -> bool:
-        """Whether an unnamed column stands before the users' one, as pandas writes it."""
+        """Whether pandas's row numbers, or the times of a form, stand before the users."""
         names = self.header or ()
-        return len(names) > 2 and not names[0] and vocabulary.names_owner(names[1])
+        if len(names) < 3 or not vocabulary.names_owner(names[1]):
+            return False
+        return not names[0] or bool(vocabulary.candidates("time", names[:1]))
 
     def names_a_table(self) -> bool:
         names = self.header or ()
@@ -172,17 +174,18 @@ class Shape:
     def numbered_heading(self) -> str | None:
         """A line such as `17:` that heads the rows below it, which lack that id."""
         lone = (row[0] for row, below in pairwise(self.rows) if len(row) == 1 < len(below))
-        return next((cell for cell in lone if re.fullmatch(_HEADING, cell[:100])), None)
+        return next((cell for cell in lone if re.fullmatch(HEADING, cell[:100])), None)
 
     def has_sections(self) -> bool:
-        """Likewise for any lone cells, if they are found in no row and the first line is one."""
+        """Likewise for any short lines, if the first line is one and no row starts like them."""
         widths = [len(row) for row in self.rows]
-        if widths[:1] != [1] or len(set(widths)) != 2:
+        if len(set(widths)) != 2 or widths[0] != min(widths):
             return False
-        headings = [row[0] for row in self.rows if len(row) == 1]
-        cells = {cell for row in self.rows if len(row) > 1 for cell in row}
-        starts = sum(a == 1 and b > 1 for a, b in pairwise(widths))
-        return starts == len(headings) > 1 and cells.isdisjoint(headings)
+        headings = [row[0] for row in self.rows if len(row) == widths[0]]
+        cells = {cell for row in self.rows if len(row) > widths[0] for cell in row}
+        starts = sum(a < b for a, b in pairwise(widths))
+        alike = widths[0] == 1 or (len(set(headings)) == 1 and not is_number(headings[0]))
+        return alike and starts == len(headings) > 1 and cells.isdisjoint(headings)
 
     def has_lists(self) -> bool:
         """Whether lines end in a list in brackets, in one cell or cut up by the separator."""
@@ -197,9 +200,7 @@ class Shape:
         """The cells after the first column, as a matrix would read them."""
         padded = ([*row[1:], *[""] * (self.width - len(row))] for row in self.rows[:50])
         return [
-            "" if cell in NO_VALUE else TICKS.get(cell.lower(), cell)
-            for row in padded
-            for cell in row
+            "" if cell in GAPS else TICKS.get(cell.lower(), cell) for row in padded for cell in row
         ]
 
     def _is_bare(self) -> bool:
@@ -226,21 +227,22 @@ class Shape:
             return False
         if self._is_binary() or self._is_bare():
             return len(self.rows) > 1
-        holes = any(
-            cell in NO_VALUE or cell in ("0", "0.0") for row in self.rows for cell in row[1:-1]
-        )
+        holes = self.has_holes(GAPS | {"0", "0.0"})
         named = not self.is_anonymous and not self.lists_items
         firsts = self.column(0)
         if self._firsts_repeat() and not (named and contents.kind_of(firsts) == Kind.SCALE):
             return False
         if contents.kind_of(list(values)) != Kind.SCALE:
             return holes and (named or sum(map(self._values.count, ("", "0"))) > len(values))
-        twice = any(len(set(row[1:])) < len(row) - 1 for row in self.rows)
-        return (
-            holes
-            or named
-            or (twice and (bool(self.header) or self.width > 4 or len(self.rows) > 7))
-        )
+        if holes or named or (self.lists_items and all(len(r) == self.width for r in self.rows)):
+            return True
+        lines = ([cell for cell in row[1:] if cell not in GAPS] for row in self.rows)
+        twice = any(len(set(cells)) < len(cells) for cells in lines)
+        return twice and (bool(self.header) or self.width > 4 or len(self.rows) > 7)
+
+    def has_holes(self, gaps: frozenset[str] = GAPS) -> bool:
+        """Lists are padded only at their end."""
+        return any(a in gaps and b not in gaps for row in self.rows for a, b in pairwise(row[1:]))
 
     def is_matrix(self, item_given: bool = False) -> bool:
         """Whether ratings would plainly become ids if this were read as rows."""
@@ -252,7 +254,13 @@ class Shape:
             return False
         if not self.is_anonymous or self.lists_items:
             return self.width > 4 or not item_given
-        return not item_given and (self.width > 4 or (not self.header and len(self.rows) > 7))
+        # In rows the ids have no gaps, and pandas numbers unnamed columns from 0.
+        gaps = sum(not GAPS.isdisjoint(self.column(at)) for at in range(1, 4))
+        many = self.header[1] == "1" if self.header else len(self.rows) > 7
+        zeros = all("0" in self.column(at) for at in range(1, 4))
+        return not item_given and (
+            self.width > 4 or gaps > 1 or many or (zeros and bool(self.header))
+        )
 
     @cached_property
     def _firsts_and_others(self) -> tuple[list[str], list[str]]:

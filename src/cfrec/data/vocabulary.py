@@ -31,7 +31,7 @@ _PATTERNS = {
     ),
     "rating": (
         f"({_USER}|{_ITEM}|star|review|my|your)?ratings?(value)?|bewertung|评分|評分|打分|評価|평점"
-        "|оценка|calificaci[oó]n|valoraci[oó]n|avalia[cç][aã]o",
+        "|оценка|(califica|puntua)ci[oó]n|valoraci[oó]n|avalia[cç][aã]o",
         "weight|(review)?score|stars|overall|plays|playcount|listens|listencount|preference",
     ),
     "time": (
@@ -86,10 +86,11 @@ def is_key(name: str) -> bool:
     """A name such as `place_id`, unless it is of something that is not recommended."""
     other = (
         "(sub|parent)?(cat|cate|category|genre|type|class|group|department|brand|row|line|record"
-        "|log|event|action|rating|review|comment|payment|device|country|region|status|request)id"
+        "|log|event|action|rating|review|comment|payment|device|country|region|status|request|sale"
+        "|purchase|txn|trans|entry|interaction|view|click|play|impression|booking|shipment)id"
+        "|.*(paid|valid|void)"
     )
-    keyed = re.search(r"(?i).[\W_]id$|[a-z](?-i:I)d$|[^\0-\x7f]id$", name[-500:])
-    return bool(keyed) and not re.fullmatch(other, plain(name))
+    return bool(re.fullmatch(".{2,}id", plain(name))) and not re.fullmatch(other, plain(name))
 
 
 def are_placeholders(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
