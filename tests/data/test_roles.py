@@ -16,15 +16,12 @@ def read(text, **options):
     return contents(cfrec.load(write("f.csv", text), **options))
 
 
-def test_a_refusal_shows_the_numbered_columns():
-    with pytest.raises(cfrec.DataError) as refusal:
-        cfrec.load(CASES / "02-till.csv")
-    assert str(refusal.value).splitlines()[1:] == [
-        "  column 1: '2024-03-01', '2024-03-02'",
-        "  column 2: '09:00:05', '09:12:40', '10:01:00'",
-        "  column 3: '1', '2', '3'",
-        "  column 4: 'tea', 'bun', 'jam'",
-    ]
+def test_a_refusal_shows_the_numbered_columns(cfrec):
+    cfrec.error(
+        f"stats --data {write('till.csv', EXPORTS['02 till'].text)}",
+        "It has column 1: '2024-03-01', '2024-03-02'; column 2: '09:00:05', '09:12:40'; "
+        "column 3: '1', '2'; column 4: 'tea', 'bun'.",
+    )
 
 
 @pytest.mark.parametrize(

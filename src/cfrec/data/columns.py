@@ -55,7 +55,7 @@ class _Finder:
             return self.shape.refusal(problem, "Head its columns 'user' and 'item'.")
         *most, last = (f"--{role}-col" for role in wanted)
         named = f"{', '.join(most)} and {last}" if most else last
-        advice = f"Choose from the columns below with {named}"
+        advice = f"Choose the columns with {named}"
         advice += ", which may be none." if len(wanted) > 2 else "."
         plainly_other = self.shape.layouts and (self.shape.may_be_matrix or self.shape.lists_items)
         return self.shape.refusal(problem, "" if plainly_other else advice)
@@ -263,7 +263,7 @@ def _given(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> dict[str
         if len(matches) != 1:
             raise DataError(
                 f"--{role}-col {quoted(name)} names {'several columns' if matches else 'no column'}"
-                f" of {shape.source}. It has:\n{shape.shown()}"
+                f" of {shape.source}. {shape.shown()}"
             )
         if matches[0] in columns.values():
             raise UsageError(f"--{role}-col names a column that another option has taken.")

@@ -61,7 +61,7 @@ IDS = (*AMOUNTS, Kind.TEXT)
 
 
 def kind_of(cells: Sequence[str]) -> Kind:
-    values = {cell[:200] for cell in cells} - NO_VALUE
+    values = {cell if len(cell) < 200 else cell[:199] + cell[-1] for cell in cells} - NO_VALUE
     if not values:
         return Kind.TEXT if MARKER_WORDS & set(cells) else Kind.NOTHING
 
@@ -72,28 +72,31 @@ def kind_of(cells: Sequence[str]) -> Kind:
         return share(re.compile(pattern).fullmatch)
 
     # A stray cell does not change what a column is, and one title does not make it clock times.
-    if share(is_amount) > 0.5:
-        if spelled(f"{_EPOCH}|{_COMPACT_DATE}") > 0.9:
+    # Patterns are slow to compile, so a quick test stands before each.
+    text = "".join(values)
+    if share(is_amount) > 0.6:
+        if max(map(len, values)) > 7 and spelled(f"{_EPOCH}|{_COMPACT_DATE}") > 0.9:
             return Kind.EPOCH
-        if spelled(r"\d+[.,](99|95|49)") > 0.5 or (
-            spelled(r"\d+[.,]\d\d") == 1 and spelled(r"\d+[.,]\d9") > 0.3 and len(values) > 2
-        ):
+        cents = [value[-2:] for value in values if value[-3:-2] in (".", ",")]
+        nines = len(cents) == len(values) > 2 and 3 * sum(c[1] == "9" for c in cents) > len(cents)
+        if nines or 2 * sum(c in ("99", "95", "49") for c in cents) > len(values):
             return Kind.PRICES
-        numbers = [abs(float(value.replace(",", "."))) for value in values if is_number(value)]
-        if share(is_amount) > 0.6:
-            return Kind.SCALE if max(numbers, default=11) <= 10 else Kind.NUMBERS
-    if share(_is_date) > 0.7:
-        return Kind.DATES
-    if spelled(_CLOCK) > 0.7 and (len(values) > 1 or spelled(r".*:.*:.*")):
-        return Kind.CLOCK
-    if spelled(_MONEY) > 0.7:
-        return Kind.PRICES
-    if spelled(r"[\[({].*[\])}]") > 0.9 and spelled(r".*(,|\d \d|' ').*"):
+        numbers = (abs(float(value.replace(",", "."))) for value in values if is_number(value))
+        return Kind.SCALE if max(numbers, default=11) <= 10 else Kind.NUMBERS
+    if share(lambda value: any(map(str.isdigit, value))) > 0.7:
+        if share(_is_date) > 0.7:
+            return Kind.DATES
+        if ":" in text and spelled(_CLOCK) > 0.7 and text.count(":") > 1:
+            return Kind.CLOCK
+        if spelled(_MONEY) > 0.7:
+            return Kind.PRICES
+    bracketed = share(lambda value: value[0] in "[({" and value[-1] in "])}")
+    if bracketed > 0.9 and spelled(r".*(,|\d \d|' ').*"):
         return Kind.LISTS
-    words = set(map(vocabulary.plain, values))
-    if words <= {"true", "false", "yes", "no"}:
-        return Kind.FLAGS
-    if len(words) < 20:
+    if len(values) < 20:
+        words = set(map(vocabulary.plain, values))
+        if words <= {"true", "false", "yes", "no"}:
+            return Kind.FLAGS
         for kind, pattern in ((Kind.EVENTS, _EVENT), (Kind.WEEKDAYS, _WEEKDAY)):
             if sum(bool(re.fullmatch(pattern, word)) for word in words) > 0.7 * len(words):
                 return kind

@@ -78,14 +78,14 @@ def plan_remedies(shape: Shape, roles: Roles, bad: BadLines) -> None:
             continue
         # A long file may just start with a guest's order.
         skip = len(cells) > 150 and not _written_once(cells)
-        advice += f" Another column can be named with --{role}-col:\n{shape.shown()}"
+        advice += f" Another column can be named with --{role}-col. {shape.shown()}"
         bad.remedies[role] = Remedy(skip, advice)
     if "rating" in roles.columns and "rating" not in bad.remedies:
         cells = shape.column(roles.columns["rating"])
         wrong = sum(cell not in NO_VALUE and not is_amount(cell) for cell in cells)
         if are_many(wrong, len(cells)):
-            advice = "Write the ratings as plain numbers, or name their column with --rating-col:"
-            bad.remedies["rating"] = Remedy(False, f"{advice}\n{shape.shown()}")
+            advice = "Write the ratings as plain numbers, or name their column with --rating-col."
+            bad.remedies["rating"] = Remedy(False, f"{advice} {shape.shown()}")
         elif shape.header and are_many(sum(cell in NO_VALUE for cell in cells), len(cells)):
             advice = "To keep the rows without a rating, and use no ratings, add --rating-col none."
             bad.remedies["rating"] = Remedy(True, advice)

@@ -70,6 +70,12 @@ class Lists:
             return "a cell holds several items. Use one separator throughout, without quotes."
         return None
 
+    def _is_remark(self, cells: list[str]) -> bool:
+        """A comment, or the header again."""
+        if self.header and cells[0].strip() == self.header[0]:
+            return trimmed(cells) == self.header
+        return cells[0].startswith(("#", "`")) and bool(_COMMENT.match(cells[0]))
+
     def records(self, bad: BadLines) -> Iterator[tuple[int, str, str]]:
         line, baskets, padding = self._first_line, map(str, count(1)), self._padding
         records = Splitter(self.sep, self._text.quotes, bad.source).records(
@@ -78,12 +84,10 @@ class Lists:
         for line, cells in islice(records, bool(self.header), None):
             if cells is None:
                 bad.report(line, "a quote is not closed")
-            elif (
-                cells
-                and not _COMMENT.match(cells[0])
-                and not (self.header and trimmed(cells) == self.header)
-            ):
-                items = [cell for cell in cells[self._owned :] if cell.strip() not in padding]
+            elif cells and not self._is_remark(cells):
+                items = cells[self._owned :]
+                if not padding.isdisjoint(map(str.strip, items)):
+                    items = [cell for cell in items if cell.strip() not in padding]
                 if items:
                     user = cells[0] if self._owned else next(baskets)
                     for item in items:

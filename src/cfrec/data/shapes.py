@@ -51,17 +51,17 @@ class Shape:
     def refusal(self, problem: str, advice: str = "") -> DataError:
         """An error that shows the columns, so that they can be chosen by number."""
         message = " ".join(filter(None, (f"{self.source}: {problem}.", advice, self.advice())))
-        return DataError(f"{message}\n{self.shown()}")
+        return DataError(f"{message} {self.shown()}")
 
     def shown(self) -> str:
         lines = []
         for at in range(min(self.width, _MOST_SHOWN)):
-            values = list(dict.fromkeys(filter(None, self.column(at))))[:3]
+            values = list(dict.fromkeys(filter(None, self.column(at))))[:2]
             cut = (value if len(value) <= 30 else value[:27] + "..." for value in values)
-            lines.append(f"  {self.label(at)}: {', '.join(map(quoted, cut)) or 'empty'}")
+            lines.append(f"{self.label(at)}: {', '.join(map(quoted, cut)) or 'empty'}")
         if self.width > _MOST_SHOWN:
-            lines.append(f"  and {self.width - _MOST_SHOWN:,} more")
-        return "\n".join(lines)
+            lines.append(f"and {self.width - _MOST_SHOWN:,} more")
+        return f"It has {'; '.join(lines)}."
 
     def advice(self) -> str:
         return " ".join(LAYOUT_ADVICE[layout] for layout in self.layouts)
@@ -189,11 +189,9 @@ class Shape:
 
     def has_lists(self) -> bool:
         """Whether lines end in a list in brackets, in one cell or cut up by the separator."""
-        tails = (re.search(r"(^|\0)([\[({].*)", "\0".join(row[:200])) for row in self.rows)
-        lists = [
-            tail[2].replace("\0", ",") if tail else "-" + str(at) for at, tail in enumerate(tails)
-        ]
-        return contents.kind_of(lists) == Kind.LISTS
+        starts = ([cell[:1] in ("[", "(", "{") for cell in row[:200]] for row in self.rows)
+        tails = [",".join(row[s.index(True) :]) for row, s in zip(self.rows, starts) if any(s)]
+        return len(tails) > 0.9 * len(self.rows) and contents.kind_of(tails) == Kind.LISTS
 
     @cached_property
     def _values(self) -> list[str]:

@@ -56,8 +56,10 @@ def plain(name: str) -> str:
 def candidates(role: str, header: Sequence[str]) -> list[int]:
     """The columns that could equally well have this role."""
     names = [plain(name) for name in header]
+    # No name ends in a digit but isbn10 and isbn13, so most rows of data compile no pattern.
+    worded = [at for at, name in enumerate(names) if not name[-1:].isdecimal() or "isbn" in name]
     for pattern in _PATTERNS[role]:
-        found = [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]
+        found = [at for at in worded if re.fullmatch(pattern, names[at])]
         if found:
             # Beside `product_id`, a column `product` is its name.
             return [at for at in found if names[at] + "id" not in names]
