@@ -235,6 +235,8 @@ class _Finder:
         return NO_VALUE.issuperset(self.shape.column(at))
 
     def _reads_as_times(self, at: int) -> bool:
+        if self.shape.kind(at) == Kind.SCALE:
+            return False
         cells = list(filter(None, self.shape.column(at)))
         return 2 * sum(looks_like_epoch(c) or looks_like_date(c) for c in cells) > len(cells)
 

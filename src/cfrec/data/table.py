@@ -75,8 +75,8 @@ class Table:
         return column_of(self.rows, column)
 
     def has_quoted_cells(self) -> bool:
-        sep = re.escape(self.sep)
-        return bool(re.search(rf'(?m)(^|{sep})"[^"\n]*"({sep}|$)', self._text.head[:100_000]))
+        sep, head = re.escape(self.sep), self._text.head[:100_000]
+        return '"' in head and bool(re.search(rf'(?m)(^|{sep})"[^"\n]*"({sep}|$)', head))
 
     def _choose_separator(self, samples: dict[str, list[Row]]) -> str:
         if not all(samples.values()):  # nothing but separators
