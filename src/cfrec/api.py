@@ -1,11 +1,12 @@
 """Batches and saving, for Python callers. The command line runs the same jobs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from cfrec.batch import jobs as batch_jobs
 from cfrec.batch.runner import Runner
 from cfrec.files import StrPath, check_targets, replacing
-from cfrec.filters import NO_FILTERS, Filters, as_ids, make_policy
+from cfrec.filters import NO_FILTERS, Filters, make_policy
+from cfrec.models.base import Demand
 from cfrec.permissions import Access
 from cfrec.recommender import Recommender
 from cfrec.results import Recommendation
@@ -24,12 +25,11 @@ def recommend_many(
 ) -> Iterator[Recommendation]:
     """Stream the lists of `users`, or of all users. `jobs=None` uses every core if that pays."""
     policy = make_policy(recommender.data, n, filters, fallback)
-    members: Sequence[batch_jobs.Member] = range(len(recommender.ids("user")))
-    if users is not None:
-        members = batch_jobs.members_named(recommender, as_ids(users), policy.fallback)
+    everyone = range(len(recommender.names.ids("user")))
+    members = everyone if users is None else recommender.members(users, policy.fallback)
     with Runner(jobs, scheduler) as runner:
-        for rows, _ in batch_jobs.recommend(recommender, members, policy, list, runner):
-            yield from map(Recommendation._make, rows)
+        for columns, _ in batch_jobs.recommend(recommender, members, policy, list, runner):
+            yield from map(Recommendation, *columns)
 
 
 def save(
@@ -43,5 +43,5 @@ def save(
     check_targets([path], inputs)
     limits = list(map(Access.of, inputs)) or [Access()]
     with replacing(path, limits) as file, Runner(jobs, scheduler) as runner:
-        batch_jobs.fit(recommender, runner)
+        batch_jobs.fit(recommender, Demand(everything=True), runner)()
         archive.write(file, model_file.pack(recommender))

@@ -1,11 +1,28 @@
 """Errors that a user can act on: each says what is wrong, where, and what to do next."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from itertools import islice
+
+_NAMED = r"\x02(\w+)=?([^\x02\x03]*)\x03"  # `quoted` leaves no control character in users' text
+_IN_PYTHON = {"data": "load()", "model": "open_model()", "genre": "genres"}
 
 
 class CfrecError(Exception):
     """The base of every error that cfrec raises on purpose."""
+
+    @property
+    def text(self) -> str:
+        """The message, with its options not yet spelled."""
+        return super().__str__()
+
+    @property
+    def options(self) -> list[str]:
+        """The names of the options that the message speaks of."""
+        return list(dict.fromkeys(name for name, _ in re.findall(_NAMED, self.text)))
+
+    def __str__(self) -> str:
+        return spelled(self.text, _as_keyword)
 
 
 class DataError(CfrecError):
@@ -18,6 +35,20 @@ class UnknownIdError(CfrecError, LookupError):
 
 class UsageError(CfrecError, ValueError):
     """Options are out of range, or have no meaning together."""
+
+
+def named(option: str, value: object = None) -> str:
+    """An option in a message or a note, for the command line and Python each to spell."""
+    return f"\x02{option}{'' if value is None else f'={value!r}'}\x03"
+
+
+def spelled(text: str, spell: Callable[[str, str], str]) -> str:
+    """`spell` takes an option's name, and its value's repr or nothing."""
+    return re.sub(_NAMED, lambda match: spell(*match.groups()), text)
+
+
+def _as_keyword(name: str, value: str) -> str:
+    return f"{name}={value}" if value else _IN_PYTHON.get(name, name)
 
 
 def quoted(value: str) -> str:

@@ -1,13 +1,24 @@
 """Which items a list may hold."""
 
-import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import NamedTuple, SupportsFloat, SupportsIndex
+from typing import Any, Literal, NamedTuple
 
 from cfrec.data.dataset import Dataset
-from cfrec.data.numbers import MAX_MAGNITUDE
-from cfrec.errors import UsageError
+from cfrec.names import Names, as_ids
+from cfrec.options import Options, option
+
+
+class Length(Options):
+    title = "The list"
+
+    n: int = option(10, "N", "Items in each list.", low=1)
+
+
+class Filling(Length):
+    fallback: Literal["popular"] | None = option(
+        None, "", "Fill short lists, and serve unknown users, from popularity."
+    )
 
 
 class Filters(NamedTuple):
@@ -28,19 +39,16 @@ class Policy(NamedTuple):
 
     n: int
     permitted: bytes | None
-    hidden: dict[str, list[int]]  # by user id, since unknown users can have a fallback list
+    hidden: dict[int | str, list[int]]  # by user; by id for unknown users, who may get a fallback
     include_seen: bool
     fallback: bool
 
 
-def make_policy(data: Dataset, n: int, filters: Filters, fallback: str | None) -> Policy:
-    n = as_count(n)
-    if fallback not in (None, "popular"):
-        raise UsageError("The fallback must be 'popular', or none.")
-    items = data.interactions.items
+def make_policy(data: Dataset, n: int, filters: Filters, fallback: Any) -> Policy:
+    filling, names = Filling(n=n, fallback=fallback), Names(data)
 
-    def indexes(names: Iterable[object]) -> set[int]:
-        return {index for index in items.find_all(as_ids(names)) if index is not None}
+    def indexes(items: Iterable[object]) -> set[int]:
+        return {index for index in names.find("item", items) if index is not None}
 
     permitted = None
     excluded = indexes(filters.exclude)
@@ -49,7 +57,7 @@ def make_policy(data: Dataset, n: int, filters: Filters, fallback: str | None) -
         if filters.genres:
             in_genres = set(data.items_in_genres(as_ids(filters.genres)))
             allowed = in_genres if allowed is None else allowed & in_genres
-        flags = bytearray([allowed is None]) * len(items)
+        flags = bytearray([allowed is None]) * len(data.interactions.items)
         for item in allowed or ():
             flags[item] = 1
         for item in excluded:
@@ -57,29 +65,8 @@ def make_policy(data: Dataset, n: int, filters: Filters, fallback: str | None) -
         permitted = bytes(flags)
     hidden = defaultdict(list)
     if filters.exclude_pairs:
-        users, names = map(as_ids, zip(*filters.exclude_pairs))
-        for user, index in zip(data.interactions.users.spelled(users), items.find_all(names)):
-            if index is not None:
-                hidden[user].append(index)
-    return Policy(n, permitted, dict(hidden), filters.include_seen, fallback is not None)
-
-
-def as_count(n: object) -> int:
-    if not isinstance(n, SupportsIndex) or operator.index(n) < 1:
-        raise UsageError(f"n must be a whole number of at least 1, not {n!r}.")
-    return operator.index(n)
-
-
-def as_rating(value: object) -> float:
-    if not isinstance(value, SupportsFloat) or not abs(float(value)) <= MAX_MAGNITUDE:
-        raise UsageError(f"A rating must be a number within ±{MAX_MAGNITUDE:g}, not {value!r}.")
-    return float(value)
-
-
-def as_id(value: object) -> str:
-    return str(value).strip()
-
-
-def as_ids(values: Iterable[object]) -> list[str]:
-    """One string is one id, not a list of characters."""
-    return [as_id(values)] if isinstance(values, str | int) else list(map(as_id, values))
+        users, items = map(as_ids, zip(*filters.exclude_pairs))
+        for name, user, at in zip(users, names.find("user", users), names.find("item", items)):
+            if at is not None:
+                hidden[name if user is None else user].append(at)
+    return Policy(filling.n, permitted, dict(hidden), filters.include_seen, bool(filling.fallback))

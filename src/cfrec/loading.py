@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from cfrec import progress
 from cfrec.data.dataset import Dataset
-from cfrec.data.options import make_read_options
+from cfrec.data.options import ReadOptions
 from cfrec.data.sources import locate_all, named_together
 from cfrec.errors import UsageError, counted
 from cfrec.files import StrPath
@@ -29,7 +29,7 @@ def load(
     `times` keeps each interaction's time, for recency and splits by time. `features` reads
     MovieLens's user and movie features, for `fm`. `reading` takes the fields of `ReadOptions`.
     """
-    options = make_read_options(**reading)
+    options = ReadOptions(**reading)
     features = features or bool(options.user_features or options.item_features)
     paths = [path] if isinstance(path, str | os.PathLike) else path
     located = locate_all([os.fspath(each) for each in paths])
@@ -47,7 +47,7 @@ def load(
 
         with _gc_paused():
             data = assemble(read_files(ratings, options), located, options, times, features)
-            return data.with_interactions(data.interactions.with_min_rating(min_rating))
+            return data.with_min_rating(min_rating)
 
     if cache:
         from cfrec.store.cache import cached
@@ -65,7 +65,7 @@ def from_rows(rows: Iterable[Any], *, times: bool = False, **reading: Any) -> Da
     from cfrec.data.assembly import assemble
     from cfrec.data.reader import read_values
 
-    options = make_read_options(**reading)
+    options = ReadOptions(**reading)
     with _gc_paused():
         return assemble(read_values(rows, options), [], options, times, features=True)
 

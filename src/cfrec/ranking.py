@@ -8,8 +8,6 @@ from operator import sub
 # Two scores that differ by more than this fraction cannot be equal at 12 digits.
 TIE_MARGIN = 2e-11
 
-Ranked = tuple[list[int], list[float]]
-
 
 def id_key(name: str) -> tuple[bool, int, str]:
     """Whole numbers first, by value; then all other ids, by code point."""
@@ -36,7 +34,7 @@ def nth_largest(values: Collection[float], n: int) -> float:
     return nlargest(n, values)[-1] if len(values) > 12 * n else sorted(values)[-n]
 
 
-def best(scores: Mapping[int, float], n: int) -> Ranked:
+def best(scores: Mapping[int, float], n: int) -> tuple[list[int], list[float]]:
     """The best n indexes and their scores. Indexes follow id order, so they break ties."""
     score_of = scores.__getitem__
     if len(scores) > 2 * n + 30:

@@ -1,74 +1,57 @@
 """The one path that every answer takes: ids in and out, seen items, filters and the fallback."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
-from itertools import count, repeat
-from typing import Any, NamedTuple
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any, NamedTuple, SupportsFloat
 
 from cfrec import progress
-from cfrec.data.arrays import Arrays, Ids
+from cfrec.data.arrays import MAX_MAGNITUDE, Arrays, Lists, Row, Rows
 from cfrec.data.dataset import Dataset, require_dataset
-from cfrec.errors import UsageError, quoted
-from cfrec.filters import (
-    NO_FILTERS,
-    Filters,
-    Policy,
-    as_count,
-    as_id,
-    as_ids,
-    as_rating,
-    make_policy,
-)
-from cfrec.models import model_class
-from cfrec.models.base import Model, Query
+from cfrec.errors import UsageError, named, quoted
+from cfrec.filters import NO_FILTERS, Filters, Length, Policy, make_policy
+from cfrec.models import registry
+from cfrec.models.base import Compares, Demand, Model, Predicts, Queries, Spread, Work
+from cfrec.models.settings import Settings
+from cfrec.names import Names, as_ids
 from cfrec.ranking import best
 from cfrec.results import Contribution, Prediction, Recommendation
-from cfrec.settings import Settings, make_settings
-
-VISITOR = "visitor"
 
 
-class Subject(NamedTuple):
-    """Whom a list is for: a known user, a visitor with a history, or neither."""
+class Visitor(NamedTuple):
+    """Someone who is not in the data. Without a history, only the fallback serves them."""
 
-    name: str
-    user: int | None = None
+    name: str = "visitor"
     liked: Sequence[int] = ()
-    ratings: Sequence[float] = ()  # of the liked items, if the visitor gave any
+    ratings: Sequence[float] = ()  # of the liked items, if any were given
     disliked: Sequence[int] = ()
 
 
-class Answer(NamedTuple):
-    items: list[int]
-    scores: list[float]
-    own: int  # this many come from the model, and the rest from the fallback
+Member = int | Visitor  # whom a list is for
+
+
+class Answers(NamedTuple):
+    lists: Lists
+    own: Sequence[int]  # how many of each list come from the model, and not from the fallback
 
 
 class Recommender:
-    """A model of one dataset. Neighbours are found as queries need them.
+    """A model of one dataset, which is fitted as far as queries need.
 
-    The keyword arguments are the fields of `Settings`.
+    The keyword arguments are the options of the model that `algo` names.
     """
 
-    def __init__(self, data: Dataset, algo: str = "usercf", **settings: Any) -> None:
+    def __init__(
+        self, data: Dataset, algo: str | Settings = registry.DEFAULT, **options: Any
+    ) -> None:
         require_dataset(data)
-        self.settings = make_settings(algo=algo, **settings)
-        liked = data.interactions.with_min_rating(self.settings.least_liked)
-        self.data = data.with_interactions(liked)
-        if self.settings.needs_times:
-            liked.trusted_times()
-        self._model_class = model_class(algo)
-        self._state: Arrays | None = None
-        self.item_name = cache(liked.items.__getitem__)
-        titles = data.catalog.get("title")
-        self.title = cache(lambda item: (titles[item] or None) if titles and item >= 0 else None)
-
-    @classmethod
-    def restore(cls, data: Dataset, settings: Settings, state: Arrays) -> "Recommender":
-        """A recommender that starts from what another of the same data had worked out."""
-        recommender = cls(data, **settings._asdict())
-        recommender._state = state
-        return recommender
+        settings = algo if isinstance(algo, Settings) else registry.make_settings(algo, **options)
+        self.settings, self.data = settings, data.with_min_rating(settings.least_liked)
+        if settings.needs_times:
+            self.data.interactions.trusted_times()
+        self.names = Names(self.data)
+        self._model_class = registry.model_class(settings.algo)
 
     def recommend(
         self,
@@ -81,9 +64,9 @@ class Recommender:
     ) -> list[Recommendation]:
         """The best n items for a user, or for a visitor who `liked` items or {item: rating}."""
         policy = make_policy(self.data, n, filters, fallback)
-        subject = self.subject(user, liked, policy.fallback)
-        self._find_rows(subject)
-        return list(map(Recommendation._make, self.rows(subject, self.answer(subject, policy))))
+        members = [self.member(user, liked, policy.fallback)]
+        self.fit(demand_of(members))
+        return list(map(Recommendation, *self.columns(members, self.answer(members, policy))))
 
     def similar_users(self, user: object, n: int = 10) -> dict[str, float]:
         """{user: similarity}, most similar first."""
@@ -97,21 +80,18 @@ class Recommender:
         self, user: object = None, item: object = None, *, liked: Iterable[object] = ()
     ) -> list[Contribution]:
         """The parts of an item's score, largest first. They add up to the score."""
-        subject = self.subject(user, liked)
-        target = self.ids("item").require(as_id(item), "item")
-        self._find_rows(subject)
-        terms = self.model.terms(self._query(subject, (), None), target)
+        members, names = [self.member(user, liked)], self.names
+        (target,) = names.require("item", [item])
+        self.fit(demand_of(members))
+        terms, kind = self.model.terms(self._queries(members), target), self.model.explains_by
         if all(isinstance(term.because, int) for term in terms):
             terms.sort(key=lambda term: term.because)
         order, _ = best({at: term.contribution for at, term in enumerate(terms)}, len(terms) or 1)
-        rows = []
+        rows, subject = [], (*self._names_of(members), *names.of("item", [target]))
         for because, *numbers in map(terms.__getitem__, order):
-            about = target
-            if isinstance(because, int):
-                about = because if self.model.explains_by == "item" else target
-                because = self.ids(self.model.explains_by)[because]
-            row = (subject.name, self.item_name(target), because, *numbers, self.title(about))
-            rows.append(Contribution._make(row))
+            about = because if isinstance(because, int) and kind == "item" else target
+            because = names.ids(kind)[because] if isinstance(because, int) else because
+            rows.append(Contribution._make((*subject, because, *numbers, names.title(about))))
         return rows
 
     def predict(
@@ -120,134 +100,203 @@ class Recommender:
         """Ratings for (user, item) pairs. `fallback="average"` lets unknown ids through."""
         if fallback not in (None, "average"):
             raise UsageError("The fallback for predictions must be 'average', or none.")
-        self.model.predict([], [])  # a model that cannot predict says so before any unknown id
-        named = [(as_id(user), as_id(item)) for user, item in pairs]
-        advice = " To predict as for an average one, use --fallback average."
-        users, items = (
-            self.indexes(kind, [pair[at] for pair in named], None if fallback else advice)
-            for at, kind in enumerate(("user", "item"))
-        )
-        for kind, found, first in zip(("user", "item"), (users, items), named[0] if named else ()):
-            if max(found) < 0:
-                progress.warn(f"None of the pairs' {kind}s is known; the first is {quoted(first)}.")
-        spelled = (
-            self.ids(kind).spelled([pair[at] for pair in named])
-            for at, kind in enumerate(("user", "item"))
-        )
-        predictions = zip(*spelled, self.model.predict(users, items), map(self.title, items))
-        return list(map(Prediction._make, predictions))
+        if not (self.settings.predicts_ratings and isinstance(self.model, Predicts)):
+            rater = {"algo": registry.RATER.algo, **registry.RATER.changed()}
+            raise UsageError(
+                "This model ranks items and does not predict ratings. "
+                f"Fit one with {' '.join(map(named, rater, rater.values()))}."
+            )
+        advice = f" To predict as for an average one, use {named('fallback', 'average')}."
+        indexes, ids = [], []
+        for kind, given in zip(("user", "item"), map(as_ids, zip(*pairs))):
+            found = (
+                self.names.find(kind, given)
+                if fallback
+                else self.names.require(kind, given, advice)
+            )
+            if set(found) == {None}:
+                progress.warn(
+                    f"None of the pairs' {kind}s is known; the first is {quoted(given[0])}."
+                )
+            indexes.append([-1 if at is None else at for at in found])
+            known = self.names.ids(kind)
+            ids.append([name if at is None else known[at] for name, at in zip(given, found)])
+        if not ids:
+            return []
+        self.fit(Demand())
+        titles = map(self.names.title, indexes[1])
+        return list(map(Prediction, *ids, self.model.predict(*indexes), titles))
 
     # What follows is for batches and the command line.
 
     @cached_property
-    def model(self) -> Model:
-        return self._make(self._model_class, self._state)
+    def model(self) -> Model[Any]:
+        kept = self.data.memo.recall(self.settings.fit_key()) if self.data.memo else None
+        return self._model_class(self.data, self.settings, kept or {})
+
+    def with_state(self, state: Arrays) -> "Recommender":
+        """Start from what a model of the same data, whose settings serve these, has worked out."""
+        self.model = self._model_class(self.data, self.settings, state)
+        return self
+
+    def under(self, settings: Settings) -> "Recommender":
+        """The same data under other settings, with what has been fitted if that serves them."""
+        other = Recommender(self.data, settings)
+        return other.with_state(self.model.state) if self.settings.serves(settings) else other
+
+    def fit(self, demand: Demand, spread: Spread | None = None) -> None:
+        """Work out what `demand` needs. Whatever is new goes to the cache, if the data has one."""
+        model = self.model
+        if self.settings.uses_ratings and not (self.settings.binary or demand.similar):
+            self.data.interactions.trusted_ratings()
+        if model.fits_in_parts or not model.state:
+            before, model.state = model.state, model.fit(demand, spread or self._in_one_go)
+            if self.data.memo and model.state is not before:
+                self.data.memo.keep(self.settings.fit_key(), model.state)
 
     @cached_property
-    def _fallbacks(self) -> list[Model]:
-        """Popularity; and where that looks only at recent rows, all-time popularity after it."""
-        popular = model_class("popular")
-        liked = self.data.with_interactions(self.data.interactions.with_min_rating(0))
-        first = self._make(popular) if liked is self.data else popular(liked, self.settings)
-        return [first, *[popular(liked, Settings("popular"))] * self.settings.needs_times]
+    def comparer(self) -> "Recommender":
+        """What answers `similar`."""
+        compares = issubclass(self._model_class, Compares)
+        return self if compares else Recommender(self.data, registry.COMPARER)
 
-    def ids(self, kind: str) -> Ids:
-        return self.data.interactions.users if kind == "user" else self.data.interactions.items
+    def similar(self, kind: str, members: Sequence[int], n: int) -> Lists:
+        assert isinstance(self.model, Compares)
+        return self.model.similar(kind, members, n)
 
-    def indexes(self, kind: str, names: Sequence[str], advice: str | None = "") -> list[int]:
-        """An unknown id is an error that ends in `advice`; or -1, if that is None."""
-        found = self.ids(kind).find_all(names)
-        if None in found and advice is not None:
-            self.ids(kind).require(names[found.index(None)], kind, advice)
-        return [-1 if index is None else index for index in found]
+    def members(self, users: Iterable[object], fallback: bool) -> Sequence[Member]:
+        """With a fallback, an unknown user is a visitor without a history."""
+        given = as_ids(users)
+        if fallback and all(given):
+            found = zip(given, self.names.find("user", given))
+            return [Visitor(name) if user is None else user for name, user in found]
+        advice = f" For a new user, use {named('liked')} or {named('fallback', 'popular')}."
+        return self.names.require("user", [""] if fallback else given, advice)
 
-    def subject(
-        self, user: object, liked: Iterable[object] = (), fallback: bool = False
-    ) -> Subject:
+    def member(self, user: object, liked: Iterable[object] = (), fallback: bool = False) -> Member:
         history = as_ids(liked)
         if (user is None) == (not history):
             raise UsageError("Name either a user or the items that a visitor liked.")
-        if isinstance(liked, Mapping) and history:
-            return self._rating_visitor(self.indexes("item", history), liked.values())
-        if history:
-            return Subject(VISITOR, None, sorted(set(self.indexes("item", history))))
-        users = self.ids("user")
-        (name,) = users.spelled([as_id(user)])
-        if fallback and name:
-            return Subject(name, users.find(name))
-        advice = " For a new user, use --liked ITEM or --fallback popular."
-        return Subject(name, users.require(name, "user", advice))
+        if not history:
+            return self.members([user], fallback)[0]
+        items = self.names.require("item", history)
+        if not isinstance(liked, Mapping):
+            return Visitor(liked=sorted(set(items)))
+        rated = sorted(dict(zip(items, map(_as_rating, liked.values()))).items())
+        good = {
+            item: rating for item, rating in rated if rating >= (self.settings.least_liked or 0)
+        }
+        disliked = [item for item, _ in rated if item not in good]
+        return Visitor(liked=list(good), ratings=list(good.values()), disliked=disliked)
 
-    def _rating_visitor(self, items: list[int], ratings: Iterable[object]) -> Subject:
-        rated = sorted(dict(zip(items, map(as_rating, ratings))).items())
-        least = self.settings.least_liked or 0
-        liked = {item: rating for item, rating in rated if rating >= least}
-        disliked = [item for item, _ in rated if item not in liked]
-        return Subject(VISITOR, None, list(liked), list(liked.values()), disliked)
+    def answer(self, members: Sequence[Member], policy: Policy) -> Answers:
+        """The lists of a block of members, for whom the model has been fitted."""
+        n = min(policy.n, len(self.names.ids("item")))
 
-    def answer(self, subject: Subject, policy: Policy) -> Answer:
-        n, blocked = policy.n, policy.hidden.get(subject.name, [])
-        query = self._query(subject, blocked, policy.permitted, not policy.include_seen)
-        known = subject.user is not None or subject.liked or subject.disliked
-        items, scores = best(self.model.scores(query, n), n) if known else ([], [])
-        own = len(items)
-        for fallback in self._fallbacks if policy.fallback else ():
-            if missing := n - len(items):
-                rest = query._replace(blocked=[*query.blocked, *items])
-                more_items, more_scores = best(fallback.scores(rest, missing), missing)
-                items, scores = items + more_items, scores + more_scores
-        return Answer(items, scores, own)
+        def top(block: Sequence[Member]) -> Lists:
+            return self.model.top(self._queries(block, policy), n)
 
-    def rows(self, subject: Subject, answer: Answer) -> list[tuple[Any, ...]]:
-        """Plain tuples with the fields of `Recommendation`."""
-        items, scores, own = answer
-        sources = [self.settings.algo] * own + ["popular"] * (len(items) - own)
-        names, titles = map(self.item_name, items), self.titles(items)
-        return list(zip(repeat(subject.name), count(1), names, scores, sources, titles))
+        users = demand_of(members).users
+        if len(users) == len(members):
+            lists = top(users)
+        else:
+            known = iter(top(users) if users else ())
 
-    def titles(self, items: Iterable[int]) -> Iterable[str | None]:
-        return map(self.title, items) if "title" in self.data.catalog else repeat(None)
+            def row(member: Member) -> Row:
+                if isinstance(member, int):
+                    return next(known)
+                return next(iter(top([member]))) if member.liked or member.disliked else ((), ())
 
-    def missing_rows(self, users: Sequence[int], liked: Sequence[int] = ()) -> list[int]:
-        """The neighbour rows to find before these users, or this visitor, are scored."""
-        model = self.model
-        if model.kind is None:
-            return []
-        needed = liked if liked and model.kind == "item" else model.rows_needed(users)
-        return model.axis(model.kind).table.missing(needed)
+            lists = Lists.of(map(row, members))
+        own = lists.indexes.lengths
+        if policy.fallback and min(own) < n:
+            lists = self._filled(list(lists), members, policy._replace(n=n))
+        return Answers(lists, own)
 
-    def remember(self) -> None:
-        """Hand what has been worked out to the cache, if the data came through one."""
-        if self.data.memo and "model" in vars(self) and self.model.has_news():
-            self.data.memo.keep(self._memo_key(self._model_class), self.model.state())
+    def columns(self, members: Sequence[Member], answers: Answers) -> list[Sequence[Any]]:
+        """The answers as the columns of `Recommendation`."""
+        *columns, titles = self.ranked_columns(self._names_of(members), "item", answers.lists)
+        algo, sizes = self.settings.algo, answers.lists.indexes.lengths
+        sources = [algo] * len(titles)
+        if sizes != answers.own:
+            pairs = zip(answers.own, sizes)
+            parts = ([algo] * own + [registry.POPULAR.algo] * (size - own) for own, size in pairs)
+            sources = list(chain.from_iterable(parts))
+        return [*columns, sources, titles]
 
-    def _make(self, kind: type[Model], state: Arrays | None = None) -> Model:
-        if state is None and self.data.memo:
-            state = self.data.memo.recall(self._memo_key(kind))
-        return kind(self.data, self.settings, state)
+    def ranked_columns(self, owners: list[str], kind: str, lists: Lists) -> list[Sequence[Any]]:
+        """Whose list it is, the rank, the user or item, its number and its title."""
+        sizes, listed = lists.indexes.lengths, lists.indexes.values
+        titled = kind == "item" and self.names.has_titles
+        return [
+            list(chain.from_iterable(map(repeat, owners, sizes))),
+            list(chain.from_iterable(range(1, size + 1) for size in sizes)),
+            self.names.of(kind, listed),
+            lists.values,
+            list(map(self.names.title, listed)) if titled else [None] * len(listed),
+        ]
 
-    def _memo_key(self, kind: type[Model]) -> str:
-        return repr([kind.__name__, *(getattr(self.settings, f) for f in kind.state_fields)])
+    def _names_of(self, members: Sequence[Member]) -> list[str]:
+        users = self.names.ids("user")
+        return [users[member] if isinstance(member, int) else member.name for member in members]
 
-    def _query(
-        self, subject: Subject, hidden: Sequence[int], permitted: bytes | None, unseen: bool = False
-    ) -> Query:
-        data, user = self.data.interactions, subject.user
-        items = subject.liked if user is None else data.by_user[user]
-        seen = (
-            () if not unseen else [*items, *subject.disliked] if user is None else data.seen(user)
+    def _queries(self, block: Sequence[Any], policy: Policy | None = None) -> Queries:
+        """`block` is known users, or one visitor."""
+        data, known = self.data.interactions, isinstance(block[0], int)
+        items = data.by_user.take(block) if known else Rows.of([block[0].liked])
+        blocked = items
+        if policy and (not known or policy.hidden or policy.include_seen or data.below_min):
+            blocked = Rows.of(self._blocked(member, policy) for member in block)
+        permitted, ratings = policy and policy.permitted, () if known else block[0].ratings
+        return Queries(block if known else None, items, blocked, permitted, ratings)
+
+    def _blocked(self, member: Member, policy: Policy) -> Sequence[int]:
+        if isinstance(member, int):
+            seen, hidden = self.data.interactions.seen(member), policy.hidden.get(member, ())
+        else:
+            seen, hidden = [*member.liked, *member.disliked], policy.hidden.get(member.name, ())
+        return hidden if policy.include_seen else [*seen, *hidden] if hidden else seen
+
+    def _filled(self, rows: list[Row], members: Sequence[Member], policy: Policy) -> Lists:
+        for fallback in self._fallbacks:
+            short = [at for at, (items, _) in enumerate(rows) if len(items) < policy.n]
+            blocked = Rows.of([*self._blocked(members[at], policy), *rows[at][0]] for at in short)
+            strangers = Queries(None, Rows.of([()] * len(short)), blocked, policy.permitted)
+            for at, (items, scores) in zip(short, fallback.top(strangers, policy.n)):
+                rows[at] = [*rows[at][0], *items][: policy.n], [*rows[at][1], *scores][: policy.n]
+        return Lists.of(rows)
+
+    @cached_property
+    def _fallbacks(self) -> list[Model[Any]]:
+        """Popularity; and where that looks only at recent rows, all-time popularity after it."""
+        liked = replace(self.data.with_min_rating(0), memo=None)
+        recent = registry.POPULAR.replace(
+            half_life=self.settings.half_life, window=self.settings.window
         )
-        return Query(user, items, [*seen, *hidden] if hidden else seen, permitted, subject.ratings)
+        fallbacks = [Recommender(liked, each) for each in dict.fromkeys((recent, registry.POPULAR))]
+        for fallback in fallbacks:
+            fallback.fit(Demand())
+        return [fallback.model for fallback in fallbacks]
 
-    def _find_rows(self, subject: Subject) -> None:
-        users = [] if subject.user is None else [subject.user]
-        if missing := self.missing_rows(users, subject.liked):
-            axis = self.model.axis(str(self.model.kind))
-            axis.search.expect(missing)
-            axis.table.add(axis.compute(missing))
+    def _in_one_go(self, work: Work) -> list[Any]:
+        work.prepare()
+        return [work.function(self.model, work.members)]
 
     def _similar(self, kind: str, member: object, n: int) -> dict[str, float]:
-        n = as_count(n)
-        ids = self.ids(kind)
-        neighbours, similarities = self.model.similar(kind, ids.require(as_id(member), kind), n)
-        return dict(zip(map(ids.__getitem__, neighbours), similarities))
+        asked = kind, self.names.require(kind, [member]), Length(n=n).n
+        self.comparer.fit(Demand(similar=asked))
+        ((neighbours, similarities),) = self.comparer.similar(*asked)
+        return dict(zip(self.names.of(kind, neighbours), similarities))
+
+
+def demand_of(members: Sequence[Member]) -> Demand:
+    if isinstance(members, range):
+        return Demand(members)
+    liked = [item for member in members if isinstance(member, Visitor) for item in member.liked]
+    return Demand([member for member in members if isinstance(member, int)], liked)
+
+
+def _as_rating(value: object) -> float:
+    if not isinstance(value, SupportsFloat) or not abs(float(value)) <= MAX_MAGNITUDE:
+        raise UsageError(f"A rating must be a number within ±{MAX_MAGNITUDE:g}, not {value!r}.")
+    return float(value)

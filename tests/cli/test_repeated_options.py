@@ -1,7 +1,8 @@
 import click
 import pytest
 
-from cfrec.cli import COMMANDS, cli, options
+from cfrec.cli import COMMANDS, cli
+from cfrec.cli.command import Command
 
 
 @pytest.mark.parametrize(
@@ -35,4 +36,4 @@ def test_every_command_that_takes_values_has_the_check(name):
     top = cli.get_command(click.Context(cli), name)
     for command in [top, *getattr(top, "commands", {}).values()]:
         valued = [p for p in command.params if isinstance(p, click.Option) and not p.is_flag]
-        assert isinstance(command, options.Command) or not valued
+        assert isinstance(command, Command) or not valued

@@ -79,7 +79,6 @@ def test_ids_keep_folding_when_stored_or_cut():
     for each in (ids, Ids(**ids.arrays())):
         asked = ["2", "10", "b", "A", "e\u0301", "c", "\uffff"]
         assert list(map(each.find, asked)) == each.find_all(asked) == [0, 1, 2, 3, 4, None, None]
-    assert ids.spelled(["b", "c"]) == ["B", "c"]
     assert ids.subset([1, 2]).find("b") == 1
 
 

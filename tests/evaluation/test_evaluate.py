@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 
-from cfrec.evaluation import tuning
+from cfrec.evaluation.budget import Budget
 from cfrec.evaluation.judge import Judge
 from cfrec.evaluation.metrics import margin
-from cfrec.neighbours.search import Search
+from cfrec.kernels.python.search import Search
 from helpers import T, as_csv, contents, needs_numpy, random_rows, write
 
 
@@ -77,7 +77,7 @@ def test_the_interval_is_students():
 
 def test_a_sweep_finds_neighbours_once_and_equals_single_runs(cfrec, monkeypatch):
     searched, search = [], Search.neighbours
-    monkeypatch.setattr(Search, "neighbours", lambda s, m, k: searched.append(m) or search(s, m, k))
+    monkeypatch.setattr(Search, "neighbours", lambda s, m, k: searched.extend(m) or search(s, m, k))
     sweep = cfrec.rows("evaluate --algo itemcf --k 2,5,9 --normalize sum --jobs 1")
     assert len(searched) == len(set(searched)) == 90
     assert cfrec.rows("evaluate --algo itemcf --k 5 --normalize sum --jobs 2") == sweep[::2]
@@ -124,4 +124,4 @@ def test_tune_keeps_what_is_given_and_stops_at_its_budget(cfrec):
     assert winner["k"] == 7
     assert "--damping log" in winner["settings"]
     assert "After 1 trial," in cfrec("tune --budget 1e-9 -o m.cfrec").stderr
-    assert tuning.make_budget(5, None).seconds is None
+    assert not Budget(trials=5).is_spent(4, 1e9)

@@ -5,7 +5,7 @@ import pytest
 
 import cfrec
 from cfrec.data.dataset import Dataset
-from cfrec.evaluation.splits import SPLITS, Plan, folds_of
+from cfrec.evaluation.splits import Plan, folds_of
 from helpers import contents, random_rows
 
 
@@ -15,31 +15,31 @@ def timed_rows(seed):
     return list({row[:2]: (*row, rng.randrange(40)) for row in rows}.values())
 
 
-def parts(rows, plan):
-    folds = folds_of(cfrec.from_rows(rows, times=True), plan)
+def parts(rows, plan, seed=0):
+    folds = folds_of(cfrec.from_rows(rows, times=True), plan, seed)
     return [(contents(fold.train), contents(Dataset(fold.test))) for fold in folds]
 
 
-@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("split", Plan.declared["split"].choices)
 def test_a_split_loses_no_rows_and_ignores_their_order(split):
     rows = timed_rows(1)
-    folds = parts(rows, Plan(split))
+    folds = parts(rows, Plan(split=split))
     for train, test in folds:
         assert not train.keys() & test.keys()
         assert train | test == {row[:2]: row[2] for row in rows}
-    assert parts(rows[::-1], Plan(split)) == folds
+    assert parts(rows[::-1], Plan(split=split)) == folds
 
 
 def test_a_random_split_has_its_share_and_follows_its_seed():
     rows = timed_rows(2)
-    (first,), (second,) = (parts(rows, Plan(test_fraction=0.25, seed=seed)) for seed in (1, 2))
+    (first,), (second,) = (parts(rows, Plan(test_fraction=0.25), seed) for seed in (1, 2))
     assert len(first[1]) == len(second[1]) == round(len(rows) / 4)
     assert first != second
 
 
 def test_folds_test_every_row_once():
     rows = timed_rows(3)
-    tested = Counter(pair for _, test in parts(rows, Plan("kfold", folds=4)) for pair in test)
+    tested = Counter(pair for _, test in parts(rows, Plan(split="kfold", folds=4)) for pair in test)
     assert tested == dict.fromkeys((row[:2] for row in rows), 1)
 
 
@@ -47,9 +47,9 @@ def test_folds_test_every_row_once():
 def test_splits_by_time_do_not_leak_the_future(seed):
     rows = timed_rows(seed)
     time = {row[:2]: row[3] for row in rows}
-    ((train, test),) = parts(rows, Plan("time"))
+    ((train, test),) = parts(rows, Plan(split="time"))
     assert max(map(time.get, train)) < min(map(time.get, test))
-    ((train, test),) = parts(rows, Plan("last"))
+    ((train, test),) = parts(rows, Plan(split="last"))
     sizes = Counter(row[0] for row in rows)
     assert sorted(user for user, _ in test) == sorted(user for user in sizes if sizes[user] > 1)
     last = {pair[0]: time[pair] for pair in test}
@@ -58,4 +58,4 @@ def test_splits_by_time_do_not_leak_the_future(seed):
 
 def test_a_split_that_cannot_be_made_says_so():
     with pytest.raises(cfrec.DataError, match="test set empty"):
-        parts([("u", "a", 1, 5), ("v", "a", 1, 5)], Plan("time"))
+        parts([("u", "a", 1, 5), ("v", "a", 1, 5)], Plan(split="time"))

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import cfrec
-from cfrec.models import packed, shortlist
+from cfrec.kernels.python import packed, shortlist
 from helpers import RATINGS, assert_same_list, random_rows
 from oracle import Oracle
 
@@ -91,8 +91,8 @@ def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
     monkeypatch.setattr(shortlist, "_LEAST_OWN_SHARE", 0)
     shortlisted, scores = [], shortlist.Shortlister.scores
 
-    def at_any_cost(self, rows, exact, affordable, query, n):
-        shortlisted.append(scores(self, rows, exact, 10**9, query, n))
+    def at_any_cost(self, rows, exact, affordable, cut):
+        shortlisted.append(scores(self, rows, exact, 10**9, cut))
         return shortlisted[-1]
 
     monkeypatch.setattr(shortlist.Shortlister, "scores", at_any_cost)
@@ -103,9 +103,9 @@ def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
         options = [{}, {"exponent": 3}, {"log_scale": True}, {"damping": "linear"}][seed]
         oracle = Oracle(rows, algo, k, **options)
         plain, bulk = (cfrec.Recommender(cfrec.from_rows(rows), algo, k=k, **options) for _ in "12")
-        plain.model.in_bulk = lambda *_: False
+        plain.model.summer._packed = None
         bulk.recommend("0")
-        bulk.model.in_bulk(10**6)
+        bulk.model.summer.expect(10**6)
         for user in list(oracle.seen)[::2]:
             n, include_seen = rng.choice([1, 5, 10, 40]), rng.random() < 0.3
             only = set(rng.sample(items, rng.choice([3, 60, len(items)])))
@@ -122,7 +122,7 @@ def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
 def test_lanes_do_not_overflow_on_long_sums_of_top_values(algo):
     rows = [(user, item, 5) for user in range(300) for item in range(300) if (user + item) % 97]
     plain, bulk = (cfrec.Recommender(cfrec.from_rows(rows), algo, k=299) for _ in "12")
-    plain.model.in_bulk = lambda *_: False
+    plain.model.summer._packed = None
     assert list(cfrec.recommend_many(bulk, n=2))[:20] == list(
         cfrec.recommend_many(plain, range(10), 2)
     )

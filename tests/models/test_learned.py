@@ -98,7 +98,7 @@ def test_similar_trains_before_its_workers_start(cfrec, algo, monkeypatch):
     monkeypatch.setattr(
         Runner,
         "_pool",
-        lambda *args: trained.append(args[1].recommender.model.has_news()) or pool(*args),
+        lambda *args: trained.append(bool(args[1].recommender.model.state)) or pool(*args),
     )
     line = f"similar --all-items --algo {algo}"
     assert cfrec(f"{line} --jobs 2").stdout == cfrec(f"{line} --jobs 1").stdout
@@ -134,11 +134,11 @@ def test_ease_leaves_a_user_without_links_to_the_fallback(cfrec):
 
 
 def test_ease_states_its_limit_and_refuses_what_cannot_fit(cfrec, monkeypatch):
-    monkeypatch.setattr("cfrec.models.ease.DEFAULT_MAX_ITEMS", 12)
+    monkeypatch.setattr("cfrec.models.ease.model.DEFAULT_MAX_ITEMS", 12)
     result = cfrec("recommend --algo ease --all-users --n 99 --include-seen --no-header")
     assert "12 most popular of the 40 items" in result.stderr
     assert len({line.split()[2] for line in result.stdout.splitlines()}) == 12
-    monkeypatch.setattr("cfrec.models.solvers.ease.peak_bytes", lambda *_: 2**60)
+    monkeypatch.setattr("cfrec.models.ease.solver.peak_bytes", lambda *_: 2**60)
     cfrec.error("recommend --algo ease --user 0", "GB of memory", "--max-items")
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from cfrec import Recommender, load
 from cfrec.data import joining
-from cfrec.neighbours.search import Search
+from cfrec.kernels.python.search import Search
 from cfrec.store import cache
 from helpers import ALGOS, CFREC, as_csv, random_rows, write
 
@@ -50,9 +50,9 @@ def test_a_second_query_neither_parses_nor_searches_nor_trains(
     line = f"recommend --user 20 --algo {algo} --min-rating 2"
     first = cfrec(line).stdout
     with monkeypatch.context() as patch:
-        patch.delattr(Search, "nearest")
+        patch.delattr(Search, "_row")
         if algo in ("fm", "ease"):
-            patch.setattr(f"cfrec.models.{algo}.{algo.upper()}.train", None)
+            patch.setattr(f"cfrec.models.{algo}.model.{algo.upper()}.train", None)
         assert cfrec(line).stdout == first
     assert len(parses) == 1
     for more in ("--user 0", "--k 2", "--user 0 --user 1", "--binary"):
@@ -181,10 +181,9 @@ def test_a_changed_source_is_forgotten_at_any_next_run(cfrec, age, monkeypatch, 
 
 def test_a_long_run_does_not_bring_an_old_source_back():
     model = Recommender(load("ratings.csv", cache=True))
-    model.recommend("A")
     os.unlink("ratings.csv")
     cache.sweep()
-    model.remember()
+    assert model.recommend("A")
     assert not cache.entries()
 
 

@@ -21,12 +21,12 @@ from typing import Any
 
 import distributed
 
-from cfrec import __version__
 from cfrec.batch import shipping
 from cfrec.batch.pool import Job, Pool
 from cfrec.data.dataset import Dataset
 from cfrec.errors import CfrecError
 from cfrec.store import archive
+from cfrec.version import __version__
 
 CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 30

@@ -1,95 +1,58 @@
 """The batch jobs, and the chunk functions that workers run for them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 from cfrec.batch.runner import Runner
 from cfrec.filters import Policy
-from cfrec.neighbours.table import NewRows
-from cfrec.recommender import Recommender, Subject
+from cfrec.models.base import Demand, Work
+from cfrec.recommender import Answers, Member, Recommender, demand_of
 
 T = TypeVar("T")
-# Turns a chunk's rows into what travels back from a worker, such as finished text.
-Render = Callable[[list[tuple[Any, ...]]], T]
-# A known user's index, or anybody else.
-Member = int | Subject
-
-_ROWS_A_CHUNK = 20_000
+# Turns a chunk's columns into what travels back from a worker, such as finished text.
+Render = Callable[[list[Sequence[Any]]], T]
 
 
-@dataclass
 class Summary:
-    users: int = 0
-    short: int = 0
-    empty: int = 0
-    fallback_rows: int = 0
-    items: set[int] = field(default_factory=set)
+    def __init__(self) -> None:
+        self.users = self.short = self.empty = self.fallback_rows = 0
+        self.items: set[int] = set()
 
-    def add(self, other: "Summary") -> None:
-        self.users += other.users
-        self.short += other.short
-        self.empty += other.empty
-        self.fallback_rows += other.fallback_rows
-        self.items |= other.items
-
-
-def members_named(recommender: Recommender, names: Sequence[str], fallback: bool) -> list[Member]:
-    found = zip(names, recommender.ids("user").find_all(names))
-    return [recommender.subject(name, (), fallback) if at is None else at for name, at in found]
+    def add(self, answers: Answers, n: int) -> None:
+        listed = answers.lists.indexes
+        empty = listed.lengths.count(0)
+        self.users += len(listed)
+        self.empty += empty
+        self.short += len(listed) - listed.lengths.count(n) - empty
+        self.fallback_rows += len(listed.values) - sum(answers.own)
+        self.items.update(listed.values)
 
 
-def find_neighbours(recommender: Recommender, members: Sequence[int], runner: Runner) -> None:
-    """Find and keep these rows of the model's neighbour table."""
-    if not members:
-        return
-    kind = str(recommender.model.kind)
-    axis = recommender.model.axis(kind)
-    for rows in runner.map(
-        recommender,
-        _neighbour_rows,
-        kind,
-        members,
-        task=("Finding neighbours", recommender.model.explains_by),
-        largest=_largest_chunk(10 * _ROWS_A_CHUNK, axis.table.k),
-        prepare=lambda: axis.search.expect(members),
-    ):
-        axis.table.add(rows)
-    if len(members) > 1000:
-        axis.release()
+def fit(recommender: Recommender, demand: Demand, runner: Runner) -> Callable[[], None]:
+    """Fit on the runner's workers. Returns what prepares the model for them."""
 
+    def spread(work: Work) -> Iterator[Any]:
+        return runner.map(recommender, work._replace(function=partial(_of_model, work.function)))
 
-def fit(recommender: Recommender, runner: Runner) -> None:
-    """Work out everything that a saved model holds."""
-    model = recommender.model
-    model.expect(())
-    if model.kind:
-        axis = model.axis(model.kind)
-        find_neighbours(recommender, axis.table.missing(range(axis.width)), runner)
+    recommender.fit(demand, spread)
+    return partial(recommender.model.expect, demand)
 
 
 def recommend(
     recommender: Recommender,
     members: Sequence[Member],
     policy: Policy,
-    render: Render[T],
+    render: Render[Any] | None,
     runner: Runner,
-) -> Iterator[tuple[T, Summary]]:
-    users = members if isinstance(members, range) else [m for m in members if isinstance(m, int)]
-    liked = (
-        [] if users is members else [i for m in members if isinstance(m, Subject) for i in m.liked]
+    again: bool = False,
+) -> Iterator[tuple[Any, Answers]]:
+    prepare = fit(recommender, demand_of(members)._replace(again=again), runner)
+    function, each = (
+        partial(_lists, policy, render),
+        min(policy.n, len(recommender.names.ids("item"))),
     )
-    find_neighbours(recommender, recommender.missing_rows(users, liked), runner)
-    yield from runner.map(
-        recommender,
-        _recommend_chunk,
-        (policy, render),
-        members,
-        task=("Recommending", "user"),
-        largest=_largest_chunk(_ROWS_A_CHUNK, min(policy.n, len(recommender.ids("item")))),
-        prepare=partial(recommender.model.expect, users),
-    )
+    return runner.map(recommender, Work(function, members, "Recommending", "user", each, prepare))
 
 
 def similar(
@@ -100,51 +63,25 @@ def similar(
     render: Render[T],
     runner: Runner,
 ) -> Iterator[T]:
-    return runner.map(
-        recommender,
-        _similar_chunk,
-        (kind, n, render),
-        members,
-        task=("Finding neighbours", kind),
-        largest=_largest_chunk(_ROWS_A_CHUNK, min(n, len(recommender.ids(kind)))),
-        prepare=partial(recommender.model.expect_similar, kind, members, n),
-    )
+    comparer = recommender.comparer
+    prepare = fit(comparer, Demand(similar=(kind, members, n)), runner)
+    function, each = partial(_neighbours, kind, n, render), min(n, len(comparer.names.ids(kind)))
+    return runner.map(comparer, Work(function, members, "Finding neighbours", kind, each, prepare))
 
 
-def _largest_chunk(rows: int, rows_each: int) -> int:
-    return min(1000, rows // rows_each + 1)
+def _of_model(function: Callable[..., T], recommender: Recommender, chunk: Sequence[Any]) -> T:
+    return function(recommender.model, chunk)
 
 
-def _neighbour_rows(recommender: Recommender, kind: str, members: Sequence[int]) -> NewRows:
-    return recommender.model.axis(kind).compute(members)
+def _lists(
+    policy: Policy, render: Render[T] | None, recommender: Recommender, members: Sequence[Member]
+) -> tuple[T | None, Answers]:
+    answers = recommender.answer(members, policy)
+    return render(recommender.columns(members, answers)) if render else None, answers
 
 
-def _recommend_chunk(
-    recommender: Recommender, common: tuple[Policy, Render[T]], members: Sequence[Member]
-) -> tuple[T, Summary]:
-    policy, render = common
-    users, rows, summary = recommender.ids("user"), [], Summary(len(members))
-    for member in members:
-        subject = Subject(users[member], member) if isinstance(member, int) else member
-        answer = recommender.answer(subject, policy)
-        rows += recommender.rows(subject, answer)
-        summary.empty += not answer.items
-        summary.short += 0 < len(answer.items) < policy.n
-        summary.fallback_rows += len(answer.items) - answer.own
-        summary.items.update(answer.items)
-    return render(rows), summary
-
-
-def _similar_chunk(
-    recommender: Recommender, common: tuple[str, int, Render[T]], members: Sequence[int]
+def _neighbours(
+    kind: str, n: int, render: Render[T], recommender: Recommender, members: Sequence[int]
 ) -> T:
-    kind, n, render = common
-    name = recommender.item_name if kind == "item" else recommender.ids(kind).__getitem__
-    rows: list[tuple[Any, ...]] = []
-    for member in members:
-        neighbours, similarities = recommender.model.similar(kind, member, n)
-        count = len(neighbours)
-        titles = recommender.titles(neighbours) if kind == "item" else [None] * count
-        names = map(name, neighbours)
-        rows += zip([name(member)] * count, range(1, count + 1), names, similarities, titles)
-    return render(rows)
+    lists = recommender.similar(kind, members, n)
+    return render(recommender.ranked_columns(recommender.names.of(kind, members), kind, lists))

@@ -22,7 +22,7 @@ from typing import Any
 from cfrec import progress
 from cfrec.batch import shipping
 from cfrec.batch.pool import Job, Pool
-from cfrec.errors import CfrecError
+from cfrec.errors import CfrecError, named
 from cfrec.store import archive
 
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
@@ -50,7 +50,8 @@ def local_pool(job: Job, workers: int) -> Iterator[Pool]:
             for _ in range(workers):
                 _start(method, folder or job, processes, pipes)
         except OSError as error:
-            raise CfrecError(f"Cannot start worker processes: {error}. Use --jobs 1.") from error
+            advice = f"Use {named('jobs', 1)}."
+            raise CfrecError(f"Cannot start worker processes: {error}. {advice}") from error
         for pipe in pipes:
             if folder:
                 _ask(pipe, shipping.order_of(job))
@@ -102,7 +103,7 @@ def _ask(pipe: Connection, question: object) -> Any:
     except (EOFError, OSError) as error:
         raise CfrecError(
             "A worker process died, perhaps for lack of memory, so the job is incomplete. "
-            "Run it again, with fewer --jobs if memory is short."
+            f"Run it again, with fewer {named('jobs')} if memory is short."
         ) from error
     if isinstance(answer, Exception):
         raise answer

@@ -1,22 +1,17 @@
 """The seam between the runner and the workers, local or on a cluster."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from cfrec.recommender import Recommender
-
-T = TypeVar("T")
-# Takes the recommender, what is common to the whole job, and one chunk of members.
-ChunkFunction = Callable[[Recommender, Any, Sequence[Any]], T]
 
 
 class Job(NamedTuple):
     recommender: Recommender
-    function: ChunkFunction[Any]
-    common: Any
+    function: Callable[[Recommender, Sequence[Any]], Any]
 
     def run(self, chunk: Sequence[Any]) -> Any:
-        return self.function(self.recommender, self.common, chunk)
+        return self.function(self.recommender, chunk)
 
 
 class Pool(NamedTuple):

@@ -6,31 +6,43 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from cfrec import progress
-from cfrec.batch.pool import ChunkFunction, Job, Pool
-from cfrec.errors import UsageError, missing_extra
+from cfrec.batch.pool import Job, Pool
+from cfrec.errors import missing_extra, named
+from cfrec.models.base import Work
+from cfrec.options import Options, option
 from cfrec.recommender import Recommender
 
 if TYPE_CHECKING:
     from cfrec.batch.cluster import Cluster
 
-T = TypeVar("T")
-
 MAX_JOBS = 256
+_ROWS_A_CHUNK = 20_000
 _PROBE = 16  # members timed here to see whether workers would pay
 _CHUNKS_PER_WORKER = 24
 _IN_FLIGHT_PER_WORKER = 3
 
 
-class Runner:
-    """`jobs` is a number of processes; None means all usable cores, if the job is big enough."""
+class Workers(Options):
+    title = "Workers"
 
+    jobs: int | None = option(
+        None,
+        "N",
+        "Processes to use. Default: all usable cores, if the job is big enough to gain.",
+        low=1,
+        high=MAX_JOBS,
+    )
+    scheduler: str | None = option(
+        None, "ADDRESS", "Run on a Dask cluster, such as tcp://host:8786."
+    )
+
+
+class Runner:
     def __init__(self, jobs: int | None = 1, scheduler: str | None = None) -> None:
-        if jobs is not None and not 1 <= jobs <= MAX_JOBS:
-            raise UsageError(f"--jobs must be from 1 to {MAX_JOBS}.")
-        self._jobs = jobs
+        self._jobs = Workers(jobs=jobs).jobs
         self._stack = ExitStack()
         self._running: Generator[Any, None, None] | None = None
         self._cluster: Cluster | None = None
@@ -38,7 +50,7 @@ class Runner:
             try:
                 from cfrec.batch.cluster import connect
             except ImportError as error:
-                raise missing_extra("--scheduler", "cluster") from error
+                raise missing_extra(named("scheduler"), "cluster") from error
             self._cluster = self._stack.enter_context(connect(scheduler))
 
     def __enter__(self) -> Self:
@@ -49,44 +61,20 @@ class Runner:
             if self._running:  # stops the workers of a job whose reader gave up
                 self._running.close()
 
-    def map(
-        self,
-        recommender: Recommender,
-        function: ChunkFunction[T],
-        common: Any,
-        members: Sequence[Any],
-        *,
-        task: tuple[str, str],
-        largest: int = 500,
-        prepare: Callable[[], object] = lambda: None,
-    ) -> Iterator[T]:
-        """Each chunk's result, in order. `task` is the progress label and unit.
-
-        `prepare` builds what local workers should inherit; a cluster's workers do without.
-        """
-        self._running = self._run(
-            Job(recommender, function, common), members, task, largest, prepare
-        )
+    def map(self, recommender: Recommender, work: Work) -> Iterator[Any]:
+        """Each chunk's result, in order. A cluster's workers do without `work.prepare`."""
+        self._running = self._run(Job(recommender, work.function), work)
         return self._running
 
-    def _run(
-        self,
-        job: Job,
-        members: Sequence[Any],
-        task: tuple[str, str],
-        largest: int,
-        prepare: Callable[[], object],
-    ) -> Generator[Any, None, None]:
-        label, unit = task
-        with progress.task(label, len(members), unit) as advance:
+    def _run(self, job: Job, work: Work) -> Generator[Any, None, None]:
+        members, largest = work.members, min(1000, _ROWS_A_CHUNK // work.rows_each + 1)
+        with progress.task(work.label, len(members), work.unit) as advance:
             workers = self._jobs or usable_cores()
             if self._cluster is None:
-                prepare()
+                work.prepare()
                 if self._jobs is None and workers > 1 and len(members) > 1:
-                    probe, members = (
-                        members[: min(_PROBE, largest)],
-                        members[min(_PROBE, largest) :],
-                    )
+                    probe = members[: min(_PROBE, largest)]
+                    members = members[len(probe) :]
                     started = time.perf_counter()
                     result = job.run(probe)
                     expected = (time.perf_counter() - started) * len(members) / len(probe)

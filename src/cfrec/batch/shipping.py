@@ -1,20 +1,11 @@
 """A job in a form that can travel to a worker that shares no memory with this process."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from cfrec.batch.pool import ChunkFunction, Job
+from cfrec.batch.pool import Job
 from cfrec.data.dataset import Dataset
 from cfrec.recommender import Recommender
-from cfrec.settings import Settings
 from cfrec.store.archive import Archive
-
-
-class Order(NamedTuple):
-    """The small part of a job. The index and the model's state travel as archives."""
-
-    settings: Settings
-    function: ChunkFunction[Any]
-    common: Any
 
 
 def index_of(job: Job) -> Archive:
@@ -22,13 +13,14 @@ def index_of(job: Job) -> Archive:
 
 
 def state_of(job: Job) -> Archive:
-    return Archive({}, job.recommender.model.state())
+    return Archive({}, job.recommender.model.state)
 
 
-def order_of(job: Job) -> Order:
-    return Order(job.recommender.settings, job.function, job.common)
+def order_of(job: Job) -> tuple[Any, Any]:
+    """The small part of a job, which is pickled."""
+    return job.recommender.settings, job.function
 
 
-def rebuild(index: Archive, state: Archive, order: Order) -> Job:
-    recommender = Recommender.restore(Dataset.unpack(*index), order.settings, state.arrays)
-    return Job(recommender, order.function, order.common)
+def rebuild(index: Archive, state: Archive, order: tuple[Any, Any]) -> Job:
+    settings, function = order
+    return Job(Recommender(Dataset.unpack(*index), settings).with_state(state.arrays), function)

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from cfrec import __version__
 from cfrec.cli.terminal import printable
-from cfrec.errors import CfrecError, UsageError
+from cfrec.errors import CfrecError
+from cfrec.version import __version__
 
 COMMANDS = (
     "recommend",
@@ -50,11 +50,9 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except UsageError as error:
-            hint = f"\nTry 'cfrec {ctx.invoked_subcommand} --help' for help."
-            raise click.UsageError(printable(str(error)) + hint) from error
         except CfrecError as error:
-            raise click.ClickException(printable(str(error))) from error
+            failure = click.UsageError if isinstance(error, ValueError) else click.ClickException
+            raise failure(printable(str(error))) from error
         except MemoryError as error:
             raise click.ClickException("Out of memory. Try a smaller --k or --jobs 1.") from error
         except BrokenPipeError:

@@ -1,27 +1,25 @@
 import os
 import shlex
 
-import click
-
 from cfrec import progress
-from cfrec.cli import options
-from cfrec.cli.options import option, section
+from cfrec.cli.command import command
 from cfrec.data.editions import EDITIONS, LICENCE, OFFICIAL_FOLDER
 from cfrec.errors import UsageError
+from cfrec.options import Options, option
 
 
-@options.command(
-    [click.Argument(["name"], metavar="NAME", type=click.Choice(list(EDITIONS)))],
-    section(
-        "Output",
-        option(
-            "-o --output", "PATH", "A file or a folder. Default: ./NAME.zip.", type=click.Path()
-        ),
-        option("--mirror", "URL", "Fetch URL/NAME.zip in place of GroupLens's copy."),
-    ),
-    options.QUIET,
-)
-def download(name: str, output: str | None, mirror: str | None) -> None:
+class Fetching(Options):
+    title = "Output"
+
+    name: str = option(..., "NAME", "", choices=EDITIONS, positional=True)
+    output: str | None = option(
+        None, "PATH", "A file or a folder. Default: ./NAME.zip.", short="-o"
+    )
+    mirror: str | None = option(None, "URL", "Fetch URL/NAME.zip in place of GroupLens's copy.")
+
+
+@command()
+def download(asked: Fetching) -> None:
     """Fetch a MovieLens data set.
 
     NAME is ml-latest-small, ml-100k, ml-1m, ml-10m, ml-20m, ml-25m or ml-32m. The zip needs no
@@ -33,12 +31,13 @@ def download(name: str, output: str | None, mirror: str | None) -> None:
     """
     from cfrec.data.download import fetch
 
-    path = output or f"{name}.zip"
+    name = asked.name
+    path = asked.output or f"{name}.zip"
     if path == "-":
         raise UsageError("A zip is saved as a file. Give -o a name.")
     if os.path.isdir(path) or not os.path.basename(path):
         path = os.path.join(path, f"{name}.zip")
-    fetched = fetch(name, path, mirror or OFFICIAL_FOLDER)
+    fetched = fetch(name, path, asked.mirror or OFFICIAL_FOLDER)
     checked = "checksum verified" if EDITIONS[name] else "zip verified; it has no fixed checksum"
     progress.note(f"{'Saved' if fetched else 'Already here:'} {path} ({checked}).")
     progress.note(LICENCE)

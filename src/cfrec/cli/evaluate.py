@@ -1,40 +1,48 @@
 import shlex
 from contextlib import nullcontext
-from typing import Any
+from typing import Literal
 
 import click
 
 from cfrec import progress
-from cfrec.cli import options
-from cfrec.cli.options import COUNT, FILE, Several, option, section
-from cfrec.cli.request import Request
-from cfrec.cli.splitting import SEVERAL_ALGOS, SPLIT, load_folds, plan_of, rules_of
+from cfrec.cli.command import ModelOptions, command
+from cfrec.cli.output import Destination
+from cfrec.cli.request import Origin
+from cfrec.cli.splitting import Test
+from cfrec.cli.workers import Sharing
+from cfrec.data.options import ReadOptions
 from cfrec.errors import UsageError
-from cfrec.evaluation.splits import describe
-from cfrec.files import PAGE, TEXT, check_extension, check_targets, replacing
-from cfrec.settings import NEIGHBOUR_ALGOS, Settings
+from cfrec.files import PAGE, replacing
+from cfrec.models.registry import COMPARED, RATER, all_options
+from cfrec.options import Options, option
 
-COMPARE = section(
-    "What to compare (popularity is always included)",
-    option("--algo", "A,B", "Models. Default: usercf,itemcf.", type=SEVERAL_ALGOS),
-    option("--k", "K,K", "Numbers of neighbours. Default: 30.", type=Several(COUNT)),
-    option(
-        "--fallback", "popular", "Fill lists as recommend would.", type=click.Choice(["popular"])
-    ),
-    option("--report", "FILE", "Also write an HTML page with the table and charts.", type=FILE),
+
+class Comparison(Options):
+    title = "The comparison (popularity is always included)"
+
+    fallback: Literal["popular"] | None = option(None, "", "Fill lists as recommend would.")
+    report: str | None = option(
+        None, "FILE", "Also write an HTML page with the table and charts.", writes=PAGE
+    )
+
+    def check(self) -> None:
+        if self.report == "-":
+            raise UsageError("--report needs a file of its own.")
+
+
+@command(
+    without=("model", "scheduler", "shard"),
+    several={"algo": ",".join(COMPARED), "k": str(all_options()["k"].default)},
 )
-
-
-@options.command(
-    COMPARE,
-    SPLIT,
-    options.without(options.DATA, "model"),
-    options.without(options.SETTINGS, "algo", "k"),
-    options.READING,
-    options.without(options.WORKERS, "scheduler", "shard"),
-    options.OUTPUT,
-)
-def evaluate(algo: list[str] | None, k: list[int] | None, n: int, **params: Any) -> None:
+def evaluate(
+    comparison: Comparison,
+    test: Test,
+    origin: Origin,
+    options: ModelOptions,
+    reading: ReadOptions,
+    sharing: Sharing,
+    destination: Destination,
+) -> None:
     """Measure models on held-out rows, beside popularity.
 
     \b
@@ -42,37 +50,35 @@ def evaluate(algo: list[str] | None, k: list[int] | None, n: int, **params: Any)
       cfrec evaluate --demo --split kfold
       cfrec evaluate --data ratings.csv --algo usercf,itemcf --k 5,20,80 --report out.html
     """
+    from cfrec.evaluation.judge import make_rules
     from cfrec.evaluation.report import html_report, verdict
     from cfrec.evaluation.scoring import compare, entries_for
 
-    request, report = Request(params), params["report"]
-    if report == "-":
-        raise UsageError("--report needs a file of its own.")
-    targets = report, params["output"] or "-"
-    check_targets(targets)
-    check_extension(report or "", PAGE)
-    check_extension(params["output"] or "", TEXT)
-    algos = algo or (["fm"] if params["objective"] else NEIGHBOUR_ALGOS)
-    entries = entries_for(algos, k or Settings().k, request.settings)
-    data, folds = load_folds(request, [entry.settings for entry in entries])
-    check_targets(targets, request.inputs)
-    with replacing(report) if report else nullcontext() as page, request.runner() as runner:
-        results = compare(folds, entries, rules_of(request, n), runner)
+    algos = options.pop("algo", [RATER.algo] if "objective" in options else COMPARED)
+    entries = entries_for(algos, options.pop("k", None), options)
+    rules = make_rules(test.n, options, comparison.fallback, test.include_seen)
+    models, seed = [entry.settings for entry in entries], options.get("seed", 0)
+    data, folds = test.load(origin, reading, models, seed, bool(comparison.fallback))
+    report = comparison.report
+    with replacing(report) if report else nullcontext() as page, sharing.runner() as runner:
+        results = compare(folds, entries, rules, runner)
         rows = [result.row for result in results]
         if page:
-            sizes, plan = data.interactions, plan_of(request)
+            sizes = data.interactions
             about = (
-                f"{request.data_name()}: {len(sizes):,} interactions of {len(sizes.users):,} users "
-                f"with {len(sizes.items):,} items. Tested on {rows[0]['users']:,} lists, against "
-                f"{params['test'] or describe(plan)}, with seed {plan.seed}."
+                f"{origin}: {len(sizes):,} interactions of {len(sizes.users):,} users with "
+                f"{len(sizes.items):,} items. Tested on {rows[0]['users']:,} lists, against "
+                f"{test.test or test}, with seed {seed}."
             )
-            page.write(html_report(results, n, about, _command(request)).encode(errors="replace"))
-    request.destination.write(list(rows[0]), [tuple(row.values()) for row in rows], request.inputs)
+            page.write(
+                html_report(results, test.n, about, _command(origin)).encode(errors="replace")
+            )
+    destination.write(list(rows[0]), [tuple(row.values()) for row in rows])
     if len(rows) > 1:
-        progress.note(verdict(results, n))
+        progress.note(verdict(results, test.n))
 
 
-def _command(request: Request) -> str:
+def _command(origin: Origin) -> str:
     typed = click.get_current_context().meta["cfrec.arguments"]
-    implied = [] if request.given.keys() & {"data", "demo"} else request.data_options()
+    implied = [] if origin.data or origin.demo else origin.data_words()
     return shlex.join(["cfrec", "evaluate", *implied, *typed])

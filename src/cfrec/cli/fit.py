@@ -1,28 +1,43 @@
-import os
 import shlex
 import sys
 import time
-from typing import Any
 
 from cfrec import progress
 from cfrec.api import save
-from cfrec.cli import options
-from cfrec.cli.request import Request
+from cfrec.cli import request
+from cfrec.cli.command import ModelOptions, command
+from cfrec.cli.request import Origin
 from cfrec.cli.terminal import is_terminal
+from cfrec.cli.workers import Sharing
+from cfrec.data.options import ReadOptions
 from cfrec.errors import UsageError
-from cfrec.files import MODEL, check_extension, check_targets
+from cfrec.files import MODEL
+from cfrec.options import Options, option
 from cfrec.recommender import Recommender
 
 
-@options.command(
-    options.without(options.DATA, "model"),
-    options.SETTINGS,
-    options.READING,
-    options.without(options.WORKERS, "shard"),
-    options.SAVE_AS,
-    options.QUIET,
-)
-def fit(**params: Any) -> None:
+class Saving(Options):
+    title = "Output"
+
+    output: str = option(..., "FILE", "The model file to write.", short="-o", writes=MODEL)
+
+    def check(self) -> None:
+        if self.output == "-" and is_terminal(sys.stdout):
+            raise UsageError("A model is not text. Give -o a file name.")
+
+    def save(self, recommender: Recommender, sharing: Sharing, started: float) -> None:
+        path = self.output
+        save(recommender, path, jobs=sharing.jobs, scheduler=sharing.scheduler)
+        query = ["cfrec", "recommend", "--model", path, "--user", recommender.names.ids("user")[0]]
+        if path != "-":
+            seconds = time.perf_counter() - started
+            progress.note(f"Saved {path} in {seconds:.1f} s. Try: {shlex.join(query)}")
+
+
+@command(without=("model", "shard"))
+def fit(
+    origin: Origin, options: ModelOptions, reading: ReadOptions, sharing: Sharing, saving: Saving
+) -> None:
     """Save a model that needs no ratings file.
 
     \b
@@ -31,29 +46,4 @@ def fit(**params: Any) -> None:
       cfrec recommend --model toy.cfrec --user 0
     """
     started = time.perf_counter()
-    request = Request(params)
-    request.choose("jobs", "scheduler", required=False)
-    if not os.path.isfile(params["output"]):  # one that exists may turn out to be an input
-        model_path(request)
-    save_model(request.recommender(), request, started)
-
-
-def model_path(request: Request) -> str:
-    path: str = request.given["output"]
-    if path == "-" and is_terminal(sys.stdout):
-        raise UsageError("A model is not text. Give -o a file name.")
-    check_targets([path], request.inputs)
-    check_extension(path, MODEL)
-    return path
-
-
-def save_model(recommender: Recommender, request: Request, started: float) -> None:
-    path, given = model_path(request), request.given
-    save(recommender, path, jobs=given.get("jobs"), scheduler=given.get("scheduler"))
-    recommender.remember()
-    if path == "-":
-        return
-    query = ["cfrec", "recommend", "--model", path, "--user", recommender.ids("user")[0]]
-    progress.note(
-        f"Saved {path} in {time.perf_counter() - started:.1f} s. Try: {shlex.join(query)}"
-    )
+    saving.save(request.recommender(origin, reading, options), sharing, started)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from json import JSONEncoder
 from typing import Any, NamedTuple
 
-FORMATS = ("table", "tsv", "csv", "json", "jsonl")
-
 _TSV_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 _FORMULA = r"(?s)=|[-+@].*[(|!]"
 _json_text = JSONEncoder(ensure_ascii=False).encode
@@ -23,19 +21,19 @@ def _tsv_cell(text: str) -> str:
 
 
 class Formatter(NamedTuple):
-    """Cells beyond `columns` are dropped: that is how the title is left out."""
+    """Columns beyond `columns` are dropped: that is how the title is left out."""
 
     format: str
     columns: Sequence[str]
 
     def header(self) -> bytes:
-        return self.render([tuple(self.columns)]) if self.format in ("tsv", "csv") else b""
+        return self.render(list(zip(self.columns))) if self.format in ("tsv", "csv") else b""
 
-    def render(self, rows: Sequence[Sequence[Any]]) -> bytes:
-        """One line a row; for `json`, the lines of `jsonl`."""
-        if not rows:
+    def render(self, table: Sequence[Sequence[Any]]) -> bytes:
+        """`table` is columns. One line a row; for `json`, the lines of `jsonl`."""
+        if not (table and table[0]):
             return b""
-        slots, columns = zip(*(self._column(cells) for _, cells in zip(self.columns, zip(*rows))))
+        slots, columns = zip(*map(self._column, table[: len(self.columns)]))
         if self.format in ("tsv", "csv"):
             template = ("\t" if self.format == "tsv" else ",").join(slots) + "\n"
         else:

@@ -2,65 +2,68 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, Literal, get_args
 
 from cfrec import progress
-from cfrec.cli.formats import FORMATS, Formatter
+from cfrec.cli.formats import Formatter
 from cfrec.cli.terminal import TerminalReporter, is_terminal
 from cfrec.errors import CfrecError
-from cfrec.files import MODEL, TEXT, check_extension, check_targets, extension, replacing
+from cfrec.files import TEXT, extension, replacing
+from cfrec.options import Options, option
 
 _PAGE = 500  # rows aligned as one table; it bounds the memory that a long table takes
 
 
-class _Options(NamedTuple):
-    format: str | None = None
-    output: str | None = None
-    no_header: bool = False
+Format = Literal["table", "tsv", "csv", "json", "jsonl"]
 
 
-class Destination(_Options):
-    def __init__(
-        self, format: str | None = None, output: str | None = None, no_header: bool = False
-    ) -> None:
-        """Every command makes one first, so a bad -o is refused before any data is read."""
-        if output is not None:
-            check_targets([output])
-            check_extension(output, TEXT + MODEL)
+class Printing(Options):
+    title = "Output"
+
+    format: Format | None = option(
+        None,
+        "NAME",
+        "table, tsv, csv, json or jsonl. Default: a table on a terminal, the extension's "
+        "format with -o, and otherwise tsv.",
+    )
+    no_header: bool = option(False, None, "Leave out the row of column names.")
+
+
+class Destination(Printing):
+    output: str = option(
+        "-", "FILE", "Write to FILE, whole or not at all.", short="-o", writes=TEXT
+    )
 
     @contextmanager
-    def open(self, columns: Sequence[str], inputs: Iterable[str] = ()) -> Iterator["Writer"]:
-        target = self.output or "-"
-        check_targets([target], inputs)
-        check_extension(target, TEXT)
-        with _stdout() if target == "-" else replacing(target) as stream:
+    def open(self, columns: Sequence[str]) -> Iterator["Writer"]:
+        with _stdout() if self.output == "-" else replacing(self.output) as stream:
             writer = Writer(stream, self.chosen_format(), columns, not self.no_header)
             yield writer
             writer.finish()
 
-    def write(self, columns: Sequence[str], rows: list[Any], inputs: Iterable[str] = ()) -> None:
-        with self.open(columns, inputs) as writer:
-            writer.write(writer.render(rows))
+    def write(self, columns: Sequence[str], rows: list[Any]) -> None:
+        with self.open(columns) as writer:
+            writer.write(writer.render(list(zip(*rows))))
 
     def chosen_format(self) -> str:
         if self.format:
             return self.format
-        if self.output in (None, "-"):
+        if self.output == "-":
             return "table" if is_terminal(sys.stdout) else "tsv"
-        named = extension(str(self.output)).replace("ndjson", "jsonl")
-        return named if named in FORMATS else "tsv"
+        named = extension(self.output).replace("ndjson", "jsonl")
+        return named if named in get_args(Format) else "tsv"
 
 
 class Writer:
-    """`render` turns rows into what `write` takes, and can be sent to workers."""
+    """`render` turns columns into what `write` takes, and can be sent to workers."""
 
     def __init__(self, stream: BinaryIO, format: str, columns: Sequence[str], header: bool) -> None:
         self._stream, self._format, self._columns, self._header = stream, format, columns, header
         self._formatter = Formatter(format, columns)
-        # A table is aligned a page at a time, so its rows come here as they are.
-        self.render: Callable[[Any], Any] = list if format == "table" else self._formatter.render
+        # A table is aligned a page at a time, so its rows come here unformatted.
+        self.render: Callable[[Any], Any] = _rows if format == "table" else self._formatter.render
         self._page: list[Any] = []
         self._started = False
         self._on_terminal = is_terminal(stream)
@@ -124,6 +127,10 @@ class Writer:
 def titled(columns: Sequence[str], has_titles: bool) -> Sequence[str]:
     """`columns` end with the title, which is kept only where titles are known."""
     return columns if has_titles else columns[:-1]
+
+
+def _rows(columns: Sequence[Sequence[Any]]) -> list[Any]:
+    return list(zip(*columns))
 
 
 @contextmanager

@@ -1,42 +1,34 @@
-from typing import Any
+from typing import Literal
 
-import click
-
-from cfrec.cli import options
-from cfrec.cli.options import FILE, option, section
-from cfrec.cli.output import titled
-from cfrec.cli.request import Request
+from cfrec.cli import request
+from cfrec.cli.command import ModelOptions, command
+from cfrec.cli.output import Destination, titled
+from cfrec.cli.request import Origin
+from cfrec.data.options import ReadOptions
+from cfrec.models.registry import RATER, all_options
+from cfrec.options import Options, option
 from cfrec.results import Prediction
 
-PAIRS = section(
-    "What to predict",
-    option(
-        "--pairs",
-        "FILE",
-        "Rows of user, item; other columns are ignored.",
-        type=FILE,
-        required=True,
-    ),
-    option(
-        "--fallback",
-        "average",
-        "Treat an unknown user or item as an average one, not as an error.",
-        type=click.Choice(["average"]),
-    ),
-)
+_USABLE = RATER.declared.keys() - {"objective", "binary", "min_rating", "half_life", "window"}
 
 
-@options.command(
-    PAIRS,
-    options.DATA,
-    options.without(
-        options.MODEL, "algo", "k", "binary", "min_rating", "log_scale", "half_life", "window"
-    ),
-    options.without(options.LEARNED, "objective", "max_items"),
-    options.READING,
-    options.OUTPUT,
-)
-def predict(**params: Any) -> None:
+class Pairs(Options):
+    title = "What to predict"
+
+    pairs: str = option(..., "FILE", "Rows of user, item; other columns are ignored.")
+    fallback: Literal["average"] | None = option(
+        None, "", "Treat an unknown user or item as an average one, not as an error."
+    )
+
+
+@command(without={"algo", *all_options().keys() - _USABLE})
+def predict(
+    asked: Pairs,
+    origin: Origin,
+    options: ModelOptions,
+    reading: ReadOptions,
+    destination: Destination,
+) -> None:
     """Predict ratings with a factorization machine.
 
     With --data in place of --model, it first trains as --algo fm --objective rating does.
@@ -46,12 +38,11 @@ def predict(**params: Any) -> None:
       cfrec fit --data ratings.csv --algo fm --objective rating -o stars.cfrec
       cfrec predict --model stars.cfrec --pairs pairs.csv
     """
-    request = Request(params)
-    if "model" not in request.given:
-        request.settings |= {"algo": "fm", "objective": "rating"}
-    recommender = request.recommender(whole=True)
-    pairs = request.pairs(params["pairs"], recommender.data)
-    rows = recommender.predict(pairs, fallback=params["fallback"])
-    columns = titled(Prediction._fields, "title" in recommender.data.catalog)
-    request.destination.write(columns, rows, request.inputs)
-    recommender.remember()
+    from cfrec.data.lists import read_pairs
+
+    if not origin.model:
+        options.update(RATER.changed(), algo=RATER.algo)
+    recommender = request.recommender(origin, reading, options, whole=True)
+    pairs = read_pairs(asked.pairs, reading, recommender.data)
+    rows = recommender.predict(pairs, fallback=asked.fallback)
+    destination.write(titled(Prediction._fields, recommender.names.has_titles), rows)

@@ -2,85 +2,85 @@
 
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, cast
 
 from cfrec import progress
-from cfrec.cli.request import Request
-from cfrec.data.arrays import Ids
+from cfrec.data.options import ReadOptions
 from cfrec.errors import CfrecError, quoted
 from cfrec.files import stamp
-from cfrec.filters import Filters, Policy, make_policy
+from cfrec.filters import Filling, Filters, make_policy
+from cfrec.options import option
 from cfrec.recommender import Recommender
 
 
+class Listing(Filling):
+    exclude: tuple[str, ...] = option((), "ITEM", "Never list this item.")
+    exclude_from: tuple[str, ...] = option((), "FILE", "Never list these items, one a line.")
+    only_from: str | None = option(None, "FILE", "List only these items, one a line.")
+    exclude_pairs: tuple[str, ...] = option(
+        (), "FILE", "Rows of user, item: hide that item from that user."
+    )
+    genre: tuple[str, ...] = option((), "NAME", "List only this genre, or any of several.")
+    include_seen: bool = option(False, None, "Also list what the user already has.")
+
+    def filters(self, recommender: Recommender, reading: ReadOptions) -> Filters:
+        exclude, only, pairs = list(self.exclude), None, []
+        if self.exclude_from or self.only_from is not None or self.exclude_pairs:
+            from cfrec.data.lists import read_ids, read_pairs
+
+            items = recommender.names.ids("item")
+            for path in self.exclude_from:
+                exclude += read_ids(path, items, "item", reading.encoding)
+            if self.only_from is not None:
+                only = read_ids(self.only_from, items, "item", reading.encoding)
+            for path in self.exclude_pairs:
+                pairs += read_pairs(path, reading, recommender.data)
+            for names, what in (
+                (exclude, "excluded items"),
+                (only, "allowed items"),
+                ([item for _, item in pairs], "pairs' items"),
+            ):
+                if names and set(recommender.names.find("item", names)) == {None}:
+                    progress.note(
+                        f"None of the {what} is in the data; the first is {quoted(names[0])}."
+                    )
+        return Filters(exclude, only, pairs, self.genre, self.include_seen)
+
+
 class Served:
-    def __init__(self, request: Request, n: int, whole: bool) -> None:
-        self._request, self._n = request, n
+    def __init__(
+        self,
+        open: Callable[[], Recommender],
+        path: str | None,
+        listing: Listing,
+        reading: ReadOptions,
+    ) -> None:
+        """`path` is the model file that `open` reads, if any."""
+        self._open, self._path, self._listing = open, path, listing
         self._stamp = self._model_stamp()  # before the reading, so that no change is missed
-        self.recommender = request.recommender(whole)
-        self._filters = _filters(request, self.recommender)  # read once: a list may be a pipe
-        self.policy = self._policy(self.recommender)
+        recommender = open()
+        self._filters = listing.filters(recommender, reading)  # read once: a list may be a pipe
+        self._take_up(recommender)
 
-    def refresh(self) -> None:
+    def refresh(self) -> Recommender:
         """Take up a new model file, once it is whole and suits the options."""
-        now = self._model_stamp()
-        if now in (None, self._stamp):
-            return
-        self._stamp = now
-        try:
-            new = self._request.recommender(whole=True)
-            self.recommender, self.policy = new, self._policy(new)
-        except CfrecError as error:
-            progress.warn(f"Still answering from the earlier model. {error}")
-        else:
-            progress.note(f"Now answering from the new {self._request.given['model']}.")
+        if (now := self._model_stamp()) not in (None, self._stamp):
+            self._stamp = now
+            try:
+                self._take_up(self._open())
+            except CfrecError as error:
+                progress.warn(f"Still answering from the earlier model. {error.text}")
+            else:
+                progress.note(f"Now answering from the new {self._path}.")
+        return self.recommender
 
-    def current_users(self) -> Ids:
-        """Looks each id up in the model that is current by then."""
-        return cast(Ids, _CurrentUsers(self))
-
-    def _policy(self, recommender: Recommender) -> Policy:
-        fallback = self._request.given.get("fallback")
-        return make_policy(recommender.data, self._n, self._filters, fallback)
+    def _take_up(self, new: Recommender) -> None:
+        n, fallback = self._listing.n, self._listing.fallback
+        self.recommender, self.policy = new, make_policy(new.data, n, self._filters, fallback)
 
     def _model_stamp(self) -> tuple[int, ...] | None:
-        path = self._request.given.get("model")
         with suppress(OSError):
-            if path and stat.S_ISREG((status := os.stat(path)).st_mode):
+            if self._path and stat.S_ISREG((status := os.stat(self._path)).st_mode):
                 return stamp(status)
         return None
-
-
-class _CurrentUsers:
-    def __init__(self, served: Served) -> None:
-        self._served = served
-
-    def __getattr__(self, name: str) -> Any:
-        self._served.refresh()
-        return getattr(self._served.recommender.ids("user"), name)
-
-
-def _filters(request: Request, recommender: Recommender) -> Filters:
-    given = request.given
-    exclude, only, pairs = list(given.get("exclude", ())), None, []
-    if given.keys() & {"exclude_from", "only_from", "exclude_pairs"}:
-        from cfrec.data.lists import read_ids
-
-        items, encoding = recommender.ids("item"), request.read_options.encoding
-        for path in given.get("exclude_from", ()):
-            exclude += read_ids(path, items, "item", encoding)
-        if "only_from" in given:
-            only = read_ids(given["only_from"], items, "item", encoding)
-        for path in given.get("exclude_pairs", ()):
-            pairs += request.pairs(path, recommender.data)
-        for names, what in (
-            (exclude, "excluded items"),
-            (only, "allowed items"),
-            ([item for _, item in pairs], "pairs' items"),
-        ):
-            if names and set(items.find_all(names)) == {None}:
-                progress.note(
-                    f"None of the {what} is in the data; the first is {quoted(names[0])}."
-                )
-    return Filters(exclude, only, pairs, given.get("genre", ()), "include_seen" in given)

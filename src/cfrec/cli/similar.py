@@ -1,30 +1,39 @@
 import time
-from collections.abc import Sequence
-from typing import Any
 
 from cfrec import progress
 from cfrec.batch import jobs
-from cfrec.cli import options
-from cfrec.cli.options import COUNT, option, section
-from cfrec.cli.output import titled
-from cfrec.cli.request import Request
+from cfrec.cli import request
+from cfrec.cli.command import ModelOptions, command
+from cfrec.cli.output import Destination, titled
+from cfrec.cli.request import Origin
+from cfrec.cli.workers import Sharing
+from cfrec.data.options import ReadOptions
 from cfrec.errors import counted
-from cfrec.filters import as_ids
-
-WHAT = section(
-    "Similar to what (one of the first four)",
-    option("--item", "ID", "An item. Repeatable.", multiple=True),
-    option("--user", "ID", "A user. Repeatable.", multiple=True),
-    option("--all-items", None, "Every item, in id order."),
-    option("--all-users", None, "Every user, in id order."),
-    option("--n", "N", "Neighbours to list for each. Default: 10.", type=COUNT, default=10),
-)
+from cfrec.options import Options, option
 
 
-@options.command(
-    WHAT, options.DATA, options.SETTINGS, options.READING, options.WORKERS, options.OUTPUT
-)
-def similar(n: int, **params: Any) -> None:
+class Likeness(Options):
+    title = "Similar to what (one of the first four)"
+
+    item: tuple[str, ...] = option((), "ID", "An item.")
+    user: tuple[str, ...] = option((), "ID", "A user.")
+    all_items: bool = option(False, None, "Every item, in id order.")
+    all_users: bool = option(False, None, "Every user, in id order.")
+    n: int = option(10, "N", "Neighbours to list for each.", low=1)
+
+    def check(self) -> None:
+        self.one_of("item", "user", "all_items", "all_users", required=True)
+
+
+@command()
+def similar(
+    what: Likeness,
+    origin: Origin,
+    options: ModelOptions,
+    reading: ReadOptions,
+    sharing: Sharing,
+    destination: Destination,
+) -> None:
     """List the most similar items, or users.
 
     \b
@@ -33,25 +42,18 @@ def similar(n: int, **params: Any) -> None:
       cfrec similar --demo --user 0 --n 5
       cfrec similar --demo --all-items -o related.csv
     """
-    started = time.perf_counter()
-    request = Request(params)
-    what = request.choose("item", "user", "all_items", "all_users")
-    kind, everyone = "item" if "item" in what else "user", what.startswith("all")
-    with request.runner() as runner:
-        recommender = request.recommender(whole=everyone)
-        members: Sequence[int] = range(len(recommender.ids(kind)))
-        if not everyone:
-            members = recommender.indexes(kind, as_ids(params[kind]))
-        members = request.shard(members)
-        has_titles = kind == "item" and "title" in recommender.data.catalog
-        columns = titled((kind, "rank", "neighbour", "similarity", "title"), has_titles)
-        found = False
-        with request.destination.open(columns, request.inputs) as writer:
-            for rendered in jobs.similar(recommender, kind, members, n, writer.render, runner):
+    started, found = time.perf_counter(), False
+    kind, some = "item" if what.item or what.all_items else "user", what.item or what.user
+    with sharing.runner() as runner:
+        recommender = request.recommender(origin, reading, options, whole=not some)
+        names = recommender.names
+        members = sharing.part(names.require(kind, some) if some else range(len(names.ids(kind))))
+        columns = (kind, "rank", "neighbour", "similarity", "title")
+        with destination.open(titled(columns, kind == "item" and names.has_titles)) as writer:
+            for rendered in jobs.similar(recommender, kind, members, what.n, writer.render, runner):
                 writer.write(rendered)
                 found = found or bool(rendered)
-    recommender.remember()
-    if everyone:
+    if not some:
         seconds = time.perf_counter() - started
         progress.note(f"Listed the neighbours of {counted(len(members), kind)} in {seconds:.1f} s.")
     elif not found:

@@ -2,14 +2,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from cfrec import progress
-from cfrec.cli import options
-from cfrec.cli.request import Request
+from cfrec.cli import request
+from cfrec.cli.command import command
+from cfrec.cli.output import Destination
+from cfrec.cli.request import Origin
 from cfrec.cli.terminal import printable
+from cfrec.data.options import ReadOptions
 from cfrec.data.stats import Histogram, describe, histograms
 
 
-@options.command(options.DATA, options.READING, options.OUTPUT)
-def stats(**params: Any) -> None:
+@command(without=("no_features", "user_features", "item_features"))
+def stats(origin: Origin, reading: ReadOptions, destination: Destination) -> None:
     """Show how a file is read, and what is in it.
 
     \b
@@ -17,11 +20,10 @@ def stats(**params: Any) -> None:
       cfrec stats --demo
       cfrec stats --demo --format json
     """
-    request = Request(params)
-    data = request.dataset(times="if readable")
+    data = request.dataset(origin, reading, times="if readable")
     facts = describe(data)
-    with request.destination.open(list(facts), request.inputs) as writer:
-        if request.destination.chosen_format() == "table":
+    with destination.open(list(facts)) as writer:
+        if destination.chosen_format() == "table":
             block = (
                 "\N{FULL BLOCK}".encode(writer.encoding, "ignore").decode(writer.encoding) or "#"
             )
@@ -30,7 +32,7 @@ def stats(**params: Any) -> None:
                 lines += ["", title, *_bars(histogram, block, writer.width or 80)]
             writer.write_text("".join(printable(line) + "\n" for line in lines))
         else:
-            writer.write(writer.render([tuple(facts.values())]))
+            writer.write(writer.render(list(zip(facts.values()))))
     if problem := data.reading.get("time_problem") or data.interactions.rating_problem:
         progress.note(f"The times are not usable as they are. {problem}")
 

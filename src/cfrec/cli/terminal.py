@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -32,8 +32,8 @@ def is_terminal(stream: IO[Any] | None) -> bool:
 
 
 class TerminalReporter(Reporter):
-    def __init__(self, quiet: bool) -> None:
-        self._quiet = quiet
+    def __init__(self, quiet: bool, spelled: Callable[[str], str]) -> None:
+        self._quiet, self._spelled = quiet, spelled
         self._bars: list[Any] = []
         self._warned: set[str] = set()
 
@@ -75,7 +75,7 @@ class TerminalReporter(Reporter):
 
     def _say(self, message: str) -> None:
         self.clear_bars()
-        click.echo(printable(message), err=True)
+        click.echo(self._spelled(message), err=True)
 
 
 def _new_bar(label: str, total: int | None, unit: str, done: int) -> Any:

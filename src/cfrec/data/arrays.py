@@ -9,13 +9,14 @@ from operator import itemgetter, sub
 from struct import pack
 from typing import Any, Self, TypeVar
 
-from cfrec.errors import UnknownIdError, listed, quoted
 from cfrec.ranking import id_key
 
 T = TypeVar("T")
 Arrays = Mapping[str, Sequence[Any]]
+Row = tuple[Sequence[int], Sequence[float]]  # indexes, and a number for each
 
 MAX_ID_LENGTH = 2000
+MAX_MAGNITUDE = 1e18  # of a rating
 _STRETCH = 1 << 15
 
 
@@ -45,6 +46,11 @@ def folded(name: str) -> str:
     from unicodedata import normalize
 
     return normalize("NFKC", normalize("NFKD", name).casefold())
+
+
+def like(model: Any, values: Iterable[Any]) -> "array[Any]":
+    """An array with the type of `model`'s values."""
+    return array(memoryview(model[:0]).format, values)
 
 
 def under(prefix: str, arrays: Arrays) -> Arrays:
@@ -85,6 +91,16 @@ class Rows:
         values = self.values
         return (values[start:end] for start, end in pairwise(self.offsets))
 
+    def take(self, rows: Sequence[int]) -> "Rows":
+        """A copy of some rows."""
+        offsets = self.offsets
+        sizes = (offsets[row + 1] - offsets[row] for row in rows)
+        return Rows(array("Q", accumulate(sizes, initial=0)), self.take_beside(self.values, rows))
+
+    def take_beside(self, values: Any, rows: Sequence[int]) -> "array[Any]":
+        """Those rows' parts of an array that runs beside `values`."""
+        return like(values, b"".join([values[self.span(row)] for row in rows]))
+
     def span(self, row: int) -> slice:
         """Where a row lies in `values`, and in any array that runs beside it."""
         return slice(self.offsets[row], self.offsets[row + 1])
@@ -101,6 +117,32 @@ class Rows:
                 holders[value].append(row)
         holders.reverse()
         return Rows.of(array("I", holders.pop()) for _ in range(width))
+
+
+class Lists:
+    """Rows of indexes with a number for each: histories, neighbours or recommendations.
+
+    They are `ranked` if each is best first. Otherwise their order means nothing.
+    """
+
+    def __init__(self, indexes: Rows, values: Sequence[float], ranked: bool = True) -> None:
+        self.indexes, self.values, self.ranked = indexes, values, ranked
+
+    @classmethod
+    def of(cls, rows: Iterable[Row], ranked: bool = True) -> Self:
+        offsets, indexes, values = array("Q", [0]), array("I"), array("d")
+        for own, numbers in rows:
+            extend(indexes, own)
+            extend(values, numbers)
+            offsets.append(len(indexes))
+        return cls(Rows(offsets, indexes), values, ranked)
+
+    def __len__(self) -> int:
+        return len(self.indexes)
+
+    def __iter__(self) -> Iterator[Row]:
+        indexes, values = self.indexes.values, self.values
+        return ((indexes[a:b], values[a:b]) for a, b in pairwise(self.indexes.offsets))
 
 
 class Texts:
@@ -156,12 +198,6 @@ class Ids(Texts):
             ids.fold()
         return ids
 
-    def spelled(self, names: list[str]) -> list[str]:
-        """Each name as it is spelled here; an unknown one as it was given."""
-        if self._by_fold is None:
-            return names
-        return [name if at is None else self[at] for name, at in zip(names, self.find_all(names))]
-
     def find(self, name: str) -> int | None:
         if len(name) > MAX_ID_LENGTH:
             return None
@@ -176,15 +212,6 @@ class Ids(Texts):
         if len(names) * 40 < len(self):
             return list(map(self.find, names))
         return list(map(self._indexes.get, self._keys(names)))
-
-    def require(self, name: str, kind: str, advice: str = "") -> int:
-        index = self.find(name)
-        if index is None:
-            raise UnknownIdError(
-                f"Unknown {kind} {quoted(name)}. The data's {kind}s are {listed(self, 3)}; "
-                f"ids are text, so 7 is not 007.{advice}"
-            )
-        return index
 
     @cached_property
     def _indexes(self) -> dict[str, int]:

@@ -88,7 +88,7 @@ def read_features(
     source: Source, kind: str, options: ReadOptions, rated: Container[str]
 ) -> Attributes:
     """A header, an id column, and any other columns."""
-    own = side_options(options, kind)._replace(has_header=True)
+    own = side_options(options, kind).replace(has_header=True)
     table = Table(Text(source, own), own, (kind, "id"))
     header = table.header or []
     id_column = _id_column(table, header, kind, options.column(kind), rated)

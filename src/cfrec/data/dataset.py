@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from cfrec.data.arrays import Arrays, Texts, under, within
 from cfrec.data.interactions import Interactions
-from cfrec.errors import UnknownIdError, UsageError, listed, quoted
+from cfrec.errors import UnknownIdError, UsageError, listed, named, quoted
 
 # One text for each user or item, by column name. "|" separates the values in a cell.
 Columns = dict[str, Texts]
@@ -40,6 +40,9 @@ class Dataset:
             return self
         return replace(self, interactions=interactions, memo=None)
 
+    def with_min_rating(self, least: float | None) -> "Dataset":
+        return self.with_interactions(self.interactions.with_min_rating(least))
+
     def without_features(self) -> "Dataset":
         """As if read without features: ids that only they brought are gone too."""
         return replace(self, user_features={}, item_features={}, memo=None).without_idle_ids()
@@ -63,8 +66,8 @@ class Dataset:
         """The items that have any of these genres, whatever the case."""
         if "genres" not in self.catalog:
             raise UnknownIdError(
-                "--genre needs genres, and this data has none. "
-                "Give a file with a genres column as --catalog."
+                f"{named('genre')} needs genres, and this data has none. "
+                f"Give a file with a genres column as {named('catalog')}."
             )
         cells = list(self.catalog["genres"])
         genres = {cell: set(cell.casefold().split("|")) for cell in set(cells)}

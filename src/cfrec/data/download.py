@@ -12,10 +12,11 @@ import zipfile
 import zlib
 from typing import IO, Any
 
-from cfrec import __version__, progress
+from cfrec import progress
 from cfrec.data.editions import EDITIONS
 from cfrec.errors import DataError, UsageError
 from cfrec.files import check_targets, replacing
+from cfrec.version import __version__
 
 MAX_BYTES = 2 << 30
 

@@ -10,7 +10,7 @@ from cfrec.data.options import ReadOptions
 def named_as_in_data(options: ReadOptions, reading: dict[str, Any]) -> ReadOptions:
     """`options`, with the headings that the data's user and item were read from."""
     user, item = map(reading["columns"].get, ("user", "item"))
-    return options._replace(user_col=user, item_col=item)
+    return options.replace(user_col=user, item_col=item)
 
 
 def column_named(heading: str | None, header: Sequence[str]) -> int | None:

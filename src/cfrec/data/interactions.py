@@ -1,7 +1,7 @@
 """Who has what: the id tables and both inverted indexes."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, compress, pairwise
@@ -9,8 +9,8 @@ from math import inf
 from operator import add
 from typing import Any
 
-from cfrec.data.arrays import Arrays, Ids, Rows, gather, under, within
-from cfrec.errors import DataError
+from cfrec.data.arrays import Arrays, Ids, Rows, gather, like, under, within
+from cfrec.errors import DataError, named
 
 
 @dataclass(eq=False, repr=False)
@@ -57,8 +57,8 @@ class Interactions:
     def trusted_times(self) -> Sequence[float]:
         if self.times is None:
             raise DataError(
-                "This needs the time of each interaction. Name the column with --time-col "
-                "(in Python, load the data with times=True)."
+                "This needs the time of each interaction. Load the data with "
+                f"{named('times', True)}, and name the column with {named('time_col')}."
             )
         return self.times
 
@@ -66,7 +66,7 @@ class Interactions:
         """The interactions whose flag in `keep` is 1, over the same ids."""
 
         def kept(values: Any) -> "array[float] | None":
-            return None if values is None else _like(values, compress(values, keep))
+            return None if values is None else like(values, compress(values, keep))
 
         ratings, times = kept(self.ratings), kept(self.times)
         return replace(
@@ -102,7 +102,7 @@ class Interactions:
         def joined(old: Any, new: Any) -> Any:
             spans = zip(pairwise(earlier.by_user.offsets), pairwise(self.by_user.offsets))
             parts = (part for (a, b), (c, d) in spans for part in (old[a:b], new[c:d]))
-            return None if new is None else _like(new, chain.from_iterable(parts))
+            return None if new is None else like(new, chain.from_iterable(parts))
 
         offsets = array("Q", map(add, earlier.by_user.offsets, self.by_user.offsets))
         return replace(
@@ -180,11 +180,6 @@ class Interactions:
                 earlier["times"],
             )
         return interactions
-
-
-def _like(model: Any, values: Iterable[Any]) -> "array[Any]":
-    """An array with the type of `model`'s values."""
-    return array(memoryview(model[:0]).format, values)
 
 
 def inverted(flags: bytes) -> bytes:

@@ -2,11 +2,12 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from cfrec.data import vocabulary
 from cfrec.data.arrays import Ids, gather
-from cfrec.data.headings import column_named, side_options
+from cfrec.data.dataset import Dataset
+from cfrec.data.headings import column_named, named_as_in_data, side_options
 from cfrec.data.misspellings import check_spellings
 from cfrec.data.options import ReadOptions
 from cfrec.data.reader import read_text
@@ -31,8 +32,8 @@ def read_ids(path: str, known: Ids, kind: str, encoding: str | None) -> list[str
     return ids
 
 
-def id_bursts(known: Ids, kind: str, encoding: str | None) -> Iterator[list[str]]:
-    """Ids from standard input, in the groups in which they arrive."""
+def id_bursts(known: Callable[[], Ids], kind: str, encoding: str | None) -> Iterator[list[str]]:
+    """Ids from standard input, in the groups in which they arrive. `known` is asked for each."""
     source, pending, line = Source("-"), "", 1
     decoder = codecs.getincrementaldecoder(codec(encoding))()
     with reading(source, encoding), open_bytes(source) as stream:
@@ -40,16 +41,17 @@ def id_bursts(known: Ids, kind: str, encoding: str | None) -> Iterator[list[str]
             *lines, pending = re.split(r"\r\n?|\n", pending + decoder.decode(arrived))
             if len(pending) > MAX_LINE_LENGTH:
                 raise line_too_long(source)
-            yield _ids(source, lines, line, known, kind)
+            yield _ids(source, lines, line, known(), kind)
             line += len(lines)
-        yield _ids(source, [pending + decoder.decode(b"", True)], line, known, kind)
+        yield _ids(source, [pending + decoder.decode(b"", True)], line, known(), kind)
 
 
-def read_pairs(path: str, options: ReadOptions) -> list[tuple[str, str]]:
+def read_pairs(path: str, options: ReadOptions, data: Dataset) -> list[tuple[str, str]]:
     """The user and item columns of a file, which has its own separator and header.
 
-    Columns named like those in `options` come first.
+    Columns named like the data's come first.
     """
+    options = named_as_in_data(options, data.reading)
     own = ReadOptions(encoding=options.encoding)
     try:
         text = Text(Source(path), own)
@@ -58,13 +60,15 @@ def read_pairs(path: str, options: ReadOptions) -> list[tuple[str, str]]:
             None if (at := column_named(name, header)) is None else header[at]
             for name in (options.user_col, options.item_col)
         )
-        log = read_text(text, own._replace(user_col=user, item_col=item), ("user", "item"))
+        log = read_text(text, own.replace(user_col=user, item_col=item), ("user", "item"))
     except EmptyFileError:
         return []
     users, items = (
         gather(list(map(str.strip, column.spellings)), column.codes)
         for column in (log.users, log.items)
     )
+    check_spellings(Source(path), "user", users, data.interactions.users)
+    check_spellings(Source(path), "item", items, data.interactions.items)
     return list(zip(users, items))
 
 

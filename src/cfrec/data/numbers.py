@@ -2,9 +2,8 @@
 
 import re
 
+from cfrec.data.arrays import MAX_MAGNITUDE
 from cfrec.errors import DataError, quoted
-
-MAX_MAGNITUDE = 1e18
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")

@@ -1,70 +1,76 @@
 """The options that say how to read a file."""
 
 import codecs
-from typing import Any, NamedTuple
+from typing import Literal
 
-from cfrec.errors import UsageError, quoted
-from cfrec.settings import option_name
+from cfrec.errors import UsageError, named, quoted
+from cfrec.options import Options, option
 
-READING_CHOICES = {
-    "layout": ("rows", "baskets", "adjacency", "matrix"),
-    "date_order": ("dmy", "mdy", "ymd"),
-    "time_unit": ("epoch", "excel"),
-    "decimal": ("point", "comma"),
-}
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 
 
-class ReadOptions(NamedTuple):
-    """Each field is the command-line option of the same name. None means: work it out."""
+class SideFiles(Options):
+    title = "Files about users and items"
 
-    user_col: str | None = None
-    item_col: str | None = None
-    rating_col: str | None = None
-    time_col: str | None = None
-    sep: str | None = None
-    has_header: bool | None = None
-    quotes: bool | None = None
-    encoding: str | None = None
-    layout: str = "rows"
-    skip_bad_lines: bool = False
-    fold_ids: bool = False
-    date_order: str | None = None
-    time_unit: str | None = None
-    decimal: str | None = None
-    catalog: str | None = None
-    user_features: str | None = None
-    item_features: str | None = None
+    catalog: str | None = option(None, "FILE", "Item ids with their titles and genres.")
+    user_features: str | None = option(None, "FILE", "A table of user ids and their features.")
+    item_features: str | None = option(None, "FILE", "A table of item ids and their features.")
+
+
+class ReadOptions(SideFiles):
+    """None means: work it out."""
+
+    title = "Reading (worked out from the file unless given)"
+
+    user_col: str | None = option(None, "COL", "The user column: a header name or a number from 1.")
+    item_col: str | None = option(None, "COL", "The item column.")
+    rating_col: str | None = option(None, "COL", "The rating column, or none.")
+    time_col: str | None = option(None, "COL", "The time column, or none.")
+    sep: str | None = option(None, "TEXT", "The separator, such as ';', tab or space.")
+    has_header: bool | None = option(None, "yes|no", "Whether the first row names the columns.")
+    quotes: bool | None = option(None, "yes|no", 'Whether " encloses cells, or is plain text.')
+    encoding: str | None = option(None, "NAME", "The encoding of the text files. Default: utf-8.")
+    layout: Literal["rows", "baskets", "adjacency", "matrix"] = option(
+        "rows",
+        "",
+        "rows: an interaction a line. baskets: a basket a line. adjacency: a user and then its "
+        "items. matrix: a user a line, an item a column.",
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = option(
+        None, "", "The order of the parts of 01/02/24."
+    )
+    time_unit: Literal["epoch", "excel"] | None = option(
+        None, "", "Whether 45352 is a spreadsheet's day number."
+    )
+    decimal: Literal["point", "comma"] | None = option(
+        None, "", "The decimal mark, for numbers such as 1,234."
+    )
+    fold_ids: bool = option(
+        False, None, "Take ids that differ only in case or Unicode form as one."
+    )
+    skip_bad_lines: bool = option(False, None, "Pass over bad rows and report how many.")
+
+    def check(self) -> None:
+        if self.sep is not None:
+            sep = vars(self)["sep"] = {**SEPARATORS, r"\t": "\t"}.get(self.sep, self.sep)
+            if not sep or set(sep) & set('"\r\n'):
+                raise UsageError(
+                    f"{named('sep')} cannot be {quoted(sep)}. Try a character, tab or space."
+                )
+        if self.encoding is not None:
+            try:
+                "".encode(self.encoding)
+                vars(self)["encoding"] = codecs.lookup(self.encoding).name
+            except (LookupError, ValueError):
+                raise UsageError(
+                    f"Unknown {named('encoding')} {quoted(self.encoding)}. "
+                    "Try utf-8, cp1252 or utf-16."
+                ) from None
+        for name in self.changed() if self.layout != "rows" else ():
+            if name.endswith("_col"):
+                layout = named("layout", self.layout)
+                raise UsageError(f"{layout} has no columns: drop {named(name)}.")
 
     def column(self, role: str) -> str | None:
         given: str | None = getattr(self, f"{role}_col")
         return given
-
-
-def make_read_options(**values: Any) -> ReadOptions:
-    for field in values.keys() - ReadOptions._fields:
-        known = ", ".join(ReadOptions._fields)
-        raise UsageError(f"No reading option is called {field!r}. Use: {known}.")
-    flags = ("has_header", "quotes", "skip_bad_lines", "fold_ids")
-    given: dict[str, Any] = {
-        f: v if f in flags else str(v) for f, v in values.items() if v is not None
-    }
-    for field, choices in READING_CHOICES.items():
-        if given.get(field, choices[0]) not in choices:
-            raise UsageError(f"{option_name(field)} must be one of: {', '.join(choices)}.")
-    if "sep" in given:
-        sep = given["sep"] = {**SEPARATORS, r"\t": "\t"}.get(given["sep"], given["sep"])
-        if not sep or set(sep) & set('"\r\n'):
-            raise UsageError(f"--sep cannot be {quoted(sep)}. Try a character, tab or space.")
-    if "encoding" in given:
-        try:
-            "".encode(given["encoding"])
-            given["encoding"] = codecs.lookup(given["encoding"]).name
-        except (LookupError, ValueError):
-            raise UsageError(
-                f"Unknown --encoding {quoted(given['encoding'])}. Try utf-8, cp1252 or utf-16."
-            ) from None
-    options = ReadOptions(**given)
-    if options.layout != "rows" and any(field.endswith("_col") for field in given):
-        raise UsageError(f"--layout {options.layout} has no columns: drop the --*-col options.")
-    return options

@@ -1,28 +1,31 @@
 """Scoring settings on one fold, through the same path as `recommend`."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import chain
+from functools import cached_property
+from itertools import chain, repeat
 from math import ceil, fsum, log1p, sqrt
 from random import Random
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from cfrec.batch import jobs
 from cfrec.batch.runner import Runner
-from cfrec.data.arrays import Arrays, gather
+from cfrec.data.arrays import gather
 from cfrec.data.dataset import described
 from cfrec.data.interactions import Interactions
-from cfrec.errors import DataError
-from cfrec.evaluation.metrics import ListScores, mean, score_list
+from cfrec.errors import DataError, named
+from cfrec.evaluation.metrics import ListScores, score_list
 from cfrec.evaluation.splits import Fold
-from cfrec.filters import Filters, Policy, make_policy
-from cfrec.models import model_class
-from cfrec.recommender import Recommender, Subject
-from cfrec.settings import NEIGHBOUR_ALGOS, Settings, make_settings
+from cfrec.filters import Filters, make_policy
+from cfrec.models.base import Predicts
+from cfrec.models.registry import POPULAR
+from cfrec.models.settings import Settings
+from cfrec.names import Names
+from cfrec.recommender import Recommender, Visitor
 
-_KEPT_TABLES = 4
+_KEPT_FITS = 4
 HEAD_PERCENTS = (1, 2, 5, 10, 20, 50, 100)
 
 
@@ -49,7 +52,7 @@ def make_rules(
 ) -> Rules:
     """`values` are the model options that were given."""
     shared = {name: values.get(name) for name in ("min_rating", "half_life", "window")}
-    return Rules(n, make_settings(algo="popular", **shared), fallback, include_seen)
+    return Rules(n, POPULAR.replace(**shared), fallback, include_seen)
 
 
 @dataclass
@@ -63,28 +66,28 @@ class Outcome:
 
 
 class Judge:
-    def __init__(self, fold: Fold, rules: Rules, runner: Runner, algos: Collection[str]) -> None:
-        """`algos` are all that will be compared."""
+    def __init__(self, fold: Fold, rules: Rules, runner: Runner, by_features: bool) -> None:
+        """`by_features` says that some model of the comparison can serve users from features."""
         self._fold, self._rules, self._runner = fold, rules, runner
         least = rules.popularity.least_liked
-        self.train = fold.train.with_interactions(fold.train.interactions.with_min_rating(least))
+        self.train = fold.train.with_min_rating(least)
         filters = Filters(include_seen=rules.include_seen)
         self._policy = make_policy(self.train, rules.n, filters, rules.fallback)
-        self._tables: dict[tuple[object, ...], tuple[int, Arrays]] = {}
-        known, test = self.train.interactions, fold.test
-        self._user_of = known.users.find_all(list(test.users))
-        self._item_of = [-1 if at is None else at for at in known.items.find_all(list(test.items))]
+        self._kept: deque[Recommender] = deque(maxlen=_KEPT_FITS)
+        names, test = Names(self.train), fold.test
+        self._user_of = names.find("user", test.users)
+        self._item_of = [-1 if at is None else at for at in names.find("item", test.items)]
         liked = test.with_min_rating(least)
         self.cases = list(self._cases(liked))
         self.repeated = len(liked) - sum(case.total for case in self.cases)
         if not self.cases:
             raise DataError(
                 "Every test pair is also in the training set, so there is nothing new to find. "
-                "To judge repeats, add --include-seen."
+                f"To judge repeats, add {named('include_seen', True)}."
                 if self.repeated
-                else "Every test row is a dislike, or is under --min-rating."
+                else f"Every test row is a dislike, or is under {named('min_rating')}."
             )
-        self._described = described(self.train.user_features) if "fm" in algos else set()
+        self._described = described(self.train.user_features) if by_features else set()
         self.serves_unknown = bool(rules.fallback) or any(
             case.user in self._described and not self._has_rows(case) for case in self.cases
         )
@@ -104,31 +107,18 @@ class Judge:
         self.cases = sorted(sorted(self.cases, key=lambda _: random())[:most])
 
     def outcome(self, settings: Settings, with_features: bool = True) -> Outcome:
-        by_features = self._described if settings.algo == "fm" and with_features else ()
+        by_features = self._described if settings.uses_features and with_features else ()
         users = [
             case.user
             for case in self.cases
             if case.user is not None and (self._has_rows(case) or case.user in by_features)
         ]
-        if settings.algo in NEIGHBOUR_ALGOS:
-            recommender = self._with_neighbours(settings, users)
-        else:
-            train = self._fold.train if settings.objective == "rating" else self.train
-            bare = replace(train, user_features={}, item_features={}, memo=None)
-            recommender = Recommender(train if with_features else bare, **settings._asdict())
-        chunks = self._runner.map(
-            recommender,
-            _lists,
-            self._policy,
-            users,
-            task=(f"Scoring {settings.algo}", "user"),
-            prepare=partial(recommender.model.expect, users),
-        )
-        own: dict[int | None, list[int]] = dict(
-            zip(users, chain.from_iterable(chunks), strict=True)
-        )
+        recommender = self._recommender(settings, with_features)
+        chunks = jobs.recommend(recommender, users, self._policy, None, self._runner, again=True)
+        lists = chain.from_iterable(answers.lists.indexes for _, answers in chunks)
+        own: dict[int | None, Sequence[int]] = dict(zip(users, lists, strict=True))
         outcome = self._judged([own.get(case.user, self._for_unknown) for case in self.cases])
-        if settings.objective == "rating":
+        if settings.predicts_ratings:
             outcome.metrics |= self._rating_errors(recommender)
         return outcome
 
@@ -138,34 +128,33 @@ class Judge:
         )
 
     @cached_property
-    def _for_unknown(self) -> list[int]:
+    def _for_unknown(self) -> Sequence[int]:
         """Under every model, the list of a user whom the model knows nothing of."""
-        if not self.serves_unknown:
-            return []
-        popular = Recommender(self.train, **self._rules.popularity._asdict())
-        return popular.answer(Subject(""), self._policy._replace(fallback=True)).items
+        policy = self._policy._replace(fallback=self.serves_unknown)
+        answers = Recommender(self.train, self._rules.popularity).answer([Visitor("")], policy)
+        return answers.lists.indexes[0]
 
-    def _with_neighbours(self, settings: Settings, users: list[int]) -> Recommender:
+    def _recommender(self, settings: Settings, with_features: bool) -> Recommender:
         """Neighbours that were found for one k serve every smaller k, and any weighting."""
-        fields = model_class(settings.algo).state_fields
-        key = (settings.algo, *(getattr(settings, name) for name in fields if name != "k"))
-        k, state = self._tables.pop(key, (0, {}))
-        if k < settings.k:
-            finder = Recommender(self.train, **settings._asdict())
-            rows = users if settings.algo == "usercf" else finder.missing_rows(users)
-            jobs.find_neighbours(finder, rows, self._runner)
-            k, state = settings.k, finder.model.state()
-        self._tables[key] = k, state
-        if len(self._tables) > _KEPT_TABLES:
-            del self._tables[next(iter(self._tables))]
-        return Recommender.restore(self.train, settings, state)
+        for kept in self._kept:
+            if kept.settings.serves(settings):
+                self._kept.remove(kept)
+                self._kept.append(kept)
+                return kept.under(settings)
+        train = self._fold.train if settings.predicts_ratings else self.train
+        if not with_features:
+            train = replace(train, user_features={}, item_features={})
+        recommender = Recommender(replace(train, memo=None), settings)
+        if recommender.model.fits_in_parts:  # others are too large to keep
+            self._kept.append(recommender)
+        return recommender
 
-    def _judged(self, lists: list[list[int]]) -> Outcome:
+    def _judged(self, lists: list[Sequence[int]]) -> Outcome:
         scores = [
             score_list(items, case.relevant, case.total, self._policy.n)
             for items, case in zip(lists, self.cases)
         ]
-        metrics: dict[str, float] = dict(zip(ListScores._fields, map(mean, zip(*scores))))
+        metrics: dict[str, float] = dict(zip(ListScores._fields, map(fmean, zip(*scores))))
         del metrics["hits"]
         degrees = self.train.interactions.by_item.lengths
         held = sorted(filter(degrees.__getitem__, range(len(degrees))), key=lambda i: -degrees[i])
@@ -181,23 +170,14 @@ class Judge:
         return Outcome(metrics, len(lists), unknown, ndcg, bands)
 
     def _rating_errors(self, recommender: Recommender) -> dict[str, float]:
-        test = self._fold.test
+        test, model = self._fold.test, recommender.model
         ratings = test.trusted_ratings()
         if ratings is None:
-            raise DataError(
-                "The test set has no ratings to compare with. Name them with --rating-col."
-            )
-        users = [
-            -1 if user is None else user
-            for user, count in zip(self._user_of, test.by_user.lengths)
-            for _ in range(count)
-        ]
-        predictions = recommender.model.predict(
-            users, gather(self._item_of, test.by_user.values[:])
-        )
+            advice = f"Name them with {named('rating_col')}."
+            raise DataError(f"The test set has no ratings to compare with. {advice}")
+        owners = (-1 if user is None else user for user in self._user_of)
+        users = list(chain.from_iterable(map(repeat, owners, test.by_user.lengths)))
+        assert isinstance(model, Predicts)
+        predictions = model.predict(users, gather(self._item_of, test.by_user.values[:]))
         errors = [abs(prediction - rating) for prediction, rating in zip(predictions, ratings)]
-        return {"rmse": sqrt(mean([error * error for error in errors])), "mae": mean(errors)}
-
-
-def _lists(recommender: Recommender, policy: Policy, users: Sequence[int]) -> list[list[int]]:
-    return [recommender.answer(Subject("", user), policy).items for user in users]
+        return {"rmse": sqrt(fmean([error * error for error in errors])), "mae": fmean(errors)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from math import fsum, log2, sqrt
+from statistics import fmean
 from typing import NamedTuple
 
 _Z = 1.959963984540054  # of a 95% interval
@@ -35,15 +36,11 @@ def score_list(items: Sequence[int], relevant: Container[int], total: int, n: in
     )
 
 
-def mean(values: Sequence[float]) -> float:
-    return fsum(values) / len(values)
-
-
 def margin(values: Sequence[float]) -> float | None:
     """Half the width of the 95% Student interval for the mean."""
     if len(values) < _FEWEST_FOR_AN_INTERVAL:
         return None
-    centre, freedom = mean(values), len(values) - 1
+    centre, freedom = fmean(values), len(values) - 1
     # The quantile of t as a series in 1 / freedom; it is within 0.3% from five values on.
     quantile = (
         _Z

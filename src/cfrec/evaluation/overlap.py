@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cfrec import progress
 from cfrec.data.arrays import Ids
 from cfrec.data.interactions import Interactions
-from cfrec.errors import DataError, counted, listed, quoted
+from cfrec.errors import DataError, counted, listed, named, quoted
 
 
 def check_overlap(known: Interactions, test: Interactions, has_fallback: bool) -> None:
@@ -21,10 +21,10 @@ def check_overlap(known: Interactions, test: Interactions, has_fallback: bool) -
             for theirs, ours in list(twins.items())[:1]
         )
         if len(unknown) == len(names) and (kind == "item" or not has_fallback):
-            remedy = " To judge lists for new users, add --fallback popular." * (kind == "user")
+            remedy = f" To judge lists for new users, add {named('fallback', 'popular')}."
             raise DataError(
                 f"No test {kind} is in the training set: the test {kind}s are {listed(names, 3)}, "
-                f"and the others {listed(ids, 3)}.{spelling or remedy}"
+                f"and the others {listed(ids, 3)}.{spelling or remedy * (kind == 'user')}"
             )
         if twins:
             progress.warn(

@@ -4,13 +4,14 @@ from collections import defaultdict
 from html import escape
 from itertools import cycle
 from operator import sub
+from statistics import fmean
 from typing import Any
 
-from cfrec import __version__
 from cfrec.evaluation.charts import Series, chart
 from cfrec.evaluation.judge import HEAD_PERCENTS
-from cfrec.evaluation.metrics import margin, mean
+from cfrec.evaluation.metrics import margin
 from cfrec.evaluation.scoring import Result
+from cfrec.version import __version__
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#8a8a8a", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -51,8 +52,8 @@ def html_report(results: list[Result], n: int, about: str, command: str) -> str:
     by_model: defaultdict[str, list[Result]] = defaultdict(list)
     for result in sorted(results, key=lambda result: result.row["k"] or 0):
         row = result.row
-        trending = row["algo"] == "popular" and result is not results[0]
-        by_model["popular, recent" if trending else row["algo"]].append(result)
+        trending = row["algo"] == results[0].row["algo"] and result is not results[0]
+        by_model[row["algo"] + ", recent" * trending].append(result)
     colours = dict(zip(by_model, cycle(_COLOURS)))
     legend = "".join(
         f'<span class="key"><span style="color:{colour}">&#9679;</span> {escape(name)}</span>'
@@ -91,7 +92,7 @@ def verdict(results: list[Result], n: int) -> str:
     def lead(other: Result, name: str) -> str:
         gains = list(map(sub, best.ndcg_by_user, other.ndcg_by_user))
         half_width = margin(gains)
-        sure = half_width is not None and mean(gains) > half_width
+        sure = half_width is not None and fmean(gains) > half_width
         standing = "holds at 95% confidence" if sure else "may be chance"
         return f" Its lead over {name} ({other.row['ndcg']:.4f}) {standing}."
 

@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from operator import sub
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from cfrec import progress
 from cfrec.batch.runner import Runner
 from cfrec.data.dataset import Dataset, require_dataset
-from cfrec.errors import UsageError, counted
+from cfrec.errors import UsageError, counted, named
 from cfrec.evaluation.judge import Judge, Outcome, Rules, make_rules
-from cfrec.evaluation.metrics import margin, mean
-from cfrec.evaluation.splits import Fold, choose_folds, make_plan
-from cfrec.settings import NEIGHBOUR_ALGOS, Settings, applies, make_settings
+from cfrec.evaluation.metrics import margin
+from cfrec.evaluation.splits import Fold, Plan, Split, choose_folds
+from cfrec.models.registry import BIASES, COMPARED, POPULAR, settings_for
+from cfrec.models.settings import Settings
+from cfrec.options import flag
 
 
 class Entry(NamedTuple):
@@ -29,12 +32,12 @@ class Result(NamedTuple):
 
 def evaluate(
     data: Dataset,
-    algo: str | Sequence[str] = NEIGHBOUR_ALGOS,
-    k: int | Sequence[int] = 30,
+    algo: str | Sequence[str] = COMPARED,
+    k: int | Sequence[int] | None = None,
     n: int = 10,
     *,
     test: Dataset | None = None,
-    split: str | None = None,
+    split: Split | None = None,
     test_fraction: float | None = None,
     folds: int | None = None,
     fallback: str | None = None,
@@ -46,36 +49,22 @@ def evaluate(
     entries = entries_for(algo, k, settings)
     for each in (data, test or data):
         require_dataset(each)
-    plan = make_plan(split, test_fraction, folds, settings.get("seed", 0), test is not None)
-    parts = choose_folds(data, test, plan, bool(fallback))
+    plan = Plan(split=split, test_fraction=test_fraction, folds=folds)
+    parts = choose_folds(data, test, plan, settings.get("seed") or 0, bool(fallback))
     rules = make_rules(n, settings, fallback, include_seen)
     with Runner(jobs) as runner:
         return [result.row for result in compare(parts, entries, rules, runner)]
 
 
-def settings_for(algos: Sequence[str], values: dict[str, Any]) -> list[Settings]:
-    """Each model gets the values that apply to it. A value that applies to none is an error."""
-    used = {field for field in values if any(applies(field, algo) for algo in algos)}
-    return [
-        make_settings(
-            **{f: v for f, v in values.items() if applies(f, algo) or f not in used}
-            | {"algo": algo}
-        )
-        for algo in algos
-    ]
-
-
 def entries_for(
-    algos: str | Sequence[str], ks: int | Sequence[int], values: dict[str, Any]
+    algos: str | Sequence[str], ks: int | Sequence[int] | None, values: dict[str, Any]
 ) -> list[Entry]:
-    """Plain popularity first; then the models asked for."""
+    """Plain popularity first; then the models asked for, each with every k if it has one."""
     names = algos.split(",") if isinstance(algos, str) else algos
     chosen = [
-        make_settings(**settings._asdict() | {"k": k})
+        settings.replace(k=k) if "k" in settings.declared else settings
         for settings in settings_for(names, values)
-        for k in (
-            (ks if isinstance(ks, Iterable) else [ks]) if settings.algo in NEIGHBOUR_ALGOS else [30]
-        )
+        for k in (ks if isinstance(ks, Iterable) and "k" in settings.declared else [ks])
     ]
     return with_baselines([Entry(settings.algo, settings) for settings in chosen])
 
@@ -83,11 +72,10 @@ def entries_for(
 def with_baselines(entries: list[Entry]) -> list[Entry]:
     if not entries:
         raise UsageError("Name at least one model and one k.")
-    popular = Settings("popular", min_rating=entries[0].settings.min_rating)
-    baselines = [Entry("popular", popular)]
-    if any(entry.settings.objective == "rating" for entry in entries):
-        baselines.append(Entry("bias", Settings("fm", objective="rating", factors=0), False))
-    return baselines + [e for e in entries if e.label != "popular" or e.settings.needs_times]
+    baselines = [Entry(POPULAR.algo, POPULAR.replace(min_rating=entries[0].settings.min_rating))]
+    if any(entry.settings.predicts_ratings for entry in entries):
+        baselines.append(Entry("bias", BIASES, with_features=False))
+    return baselines + [e for e in entries if e.label != POPULAR.algo or e.settings.needs_times]
 
 
 def compare(
@@ -95,13 +83,13 @@ def compare(
 ) -> list[Result]:
     """The first entry is the one that the others' nDCG is set against."""
     outcomes: dict[Entry, list[Outcome]] = {entry: [] for entry in entries}
-    algos = {entry.settings.algo for entry in entries if entry.with_features}
+    by_features = [e.label for e in entries if e.settings.uses_features and e.with_features]
     repeated, served = 0, False
     for fold in folds:
-        judge = Judge(fold, rules, runner, algos)
+        judge = Judge(fold, rules, runner, bool(by_features))
         repeated, served = repeated + judge.repeated, served or judge.serves_unknown
         with progress.task("Evaluating", len(outcomes), "model") as advance:
-            for entry in sorted(outcomes, key=lambda e: (e.settings.algo, -e.settings.k)):
+            for entry in sorted(outcomes, key=lambda e: (e.settings.algo, -(_k_of(e) or 0))):
                 outcomes[entry].append(judge.outcome(entry.settings, entry.with_features))
                 advance(1)
     baseline = _by_user(outcomes[entries[0]])
@@ -110,12 +98,11 @@ def compare(
         for result in results:
             result.row.update({name: result.row.pop(name, None) for name in ("rmse", "mae")})
     for entry, result in zip(entries, results):
-        options = entry.settings._replace(k=Settings().k).as_options()[2:]
-        result.row["settings"] = (
-            " ".join(options + ["--no-features"] * (not entry.with_features)) or None
-        )
+        own = entry.settings.replace(k=None) if _k_of(entry) else entry.settings
+        words = own.words() + [flag("no_features")] * (not entry.with_features)
+        result.row["settings"] = " ".join(words) or None
     if unknown := results[0].row["unknown_users"]:
-        features = ", unless fm has their features" * ("fm" in algos)
+        features = "".join(f", unless {label} has their features" for label in by_features[:1])
         fate = f"In every row they got popularity's list{features}"
         progress.note(
             f"Of {counted(results[0].row['users'], 'list')}, {unknown:,} were for users with no "
@@ -124,9 +111,13 @@ def compare(
     if repeated:
         progress.note(
             f"Left out {counted(repeated, 'test pair')} that the training set has too, as seen "
-            "items are not listed. --include-seen judges repeats as well."
+            f"items are not listed. {named('include_seen', True)} judges repeats as well."
         )
     return results
+
+
+def _k_of(entry: Entry) -> int | None:
+    return getattr(entry.settings, "k", None)
 
 
 def _by_user(outcomes: list[Outcome]) -> list[float]:
@@ -135,22 +126,22 @@ def _by_user(outcomes: list[Outcome]) -> list[float]:
     for outcome in outcomes:
         for user, ndcg in outcome.ndcg_by_user.items():
             scores[user].append(ndcg)
-    return list(map(mean, scores.values()))
+    return list(map(fmean, scores.values()))
 
 
 def _result(entry: Entry, outcomes: list[Outcome], baseline: list[float]) -> Result:
     by_user = _by_user(outcomes)
     gains = list(map(sub, by_user, baseline))
-    gain, half_width = mean(gains), margin(gains)
+    gain, half_width = fmean(gains), margin(gains)
     row = {
         "algo": entry.label,
-        "k": entry.settings.k if entry.settings.algo in NEIGHBOUR_ALGOS else None,
-        **{name: mean([o.metrics[name] for o in outcomes]) for name in outcomes[0].metrics},
+        "k": _k_of(entry),
+        **{name: fmean([o.metrics[name] for o in outcomes]) for name in outcomes[0].metrics},
         "ndcg_gain": gain,
         "gain_low": None if half_width is None else gain - half_width,
         "gain_high": None if half_width is None else gain + half_width,
         "users": sum(outcome.users for outcome in outcomes),
         "unknown_users": sum(outcome.unknown_users for outcome in outcomes),
     }
-    by_popularity = list(map(mean, zip(*(outcome.by_popularity for outcome in outcomes))))
+    by_popularity = list(map(fmean, zip(*(outcome.by_popularity for outcome in outcomes))))
     return Result(row, by_popularity, by_user)

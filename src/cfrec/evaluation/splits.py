@@ -4,23 +4,59 @@ from array import array
 from collections.abc import Iterator
 from itertools import pairwise
 from random import Random
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from cfrec.data.arrays import gather
 from cfrec.data.dataset import Dataset
 from cfrec.data.interactions import Interactions, inverted
-from cfrec.errors import DataError, UsageError
+from cfrec.errors import DataError, UsageError, named
 from cfrec.evaluation.overlap import check_overlap
+from cfrec.options import Options, option
 
-SPLITS = ("random", "kfold", "last", "time")
-TIMED_SPLITS = ("last", "time")
+Split = Literal["random", "kfold", "last", "time"]
+_SHARE, _FOLDS = 0.2, 5
 
 
-class Plan(NamedTuple):
-    split: str = "random"
-    test_fraction: float = 0.2
-    folds: int = 5
-    seed: int = 0
+class Plan(Options):
+    title = "The test"
+
+    split: Split | None = option(
+        None,
+        "",
+        "Hold out random rows (default), each of several folds, each user's last row, "
+        "or all rows after one moment.",
+    )
+    test_fraction: float | None = option(
+        None, "F", f"The share held out by random or time. Default: {_SHARE}."
+    )
+    folds: int | None = option(None, "N", f"For kfold. Default: {_FOLDS}.", low=2, high=100)
+
+    def check(self) -> None:
+        if self.folds and self.kind != "kfold":
+            raise UsageError(f"{named('folds')} goes with {named('split', 'kfold')}.")
+        share = self.test_fraction
+        if share is not None and (self.kind in ("kfold", "last") or not 0 < share < 1):
+            raise UsageError(
+                f"{named('test_fraction')} goes with {named('split', 'random')} or time, "
+                "and is between 0 and 1."
+            )
+
+    @property
+    def kind(self) -> str:
+        return self.split or ("kfold" if self.folds else "random")
+
+    @property
+    def is_timed(self) -> bool:
+        return self.kind in ("last", "time")
+
+    def __str__(self) -> str:
+        share = f"{100 * (self.test_fraction or _SHARE):g}% of the rows"
+        return {
+            "random": f"a random {share}",
+            "kfold": f"each of {self.folds or _FOLDS} random folds in turn",
+            "last": "each user's last row",
+            "time": f"the newest {share}",
+        }[self.kind]
 
 
 class Fold(NamedTuple):
@@ -28,59 +64,32 @@ class Fold(NamedTuple):
     test: Interactions  # it may have ids of its own
 
 
-def make_plan(
-    split: str | None = None,
-    test_fraction: float | None = None,
-    folds: int | None = None,
-    seed: int = 0,
-    has_test: bool = False,
-) -> Plan:
-    if has_test and (split, test_fraction, folds) != (None, None, None):
-        raise UsageError("--test is the test set, so there is nothing to split. Use one of them.")
-    split = split or ("kfold" if folds else "random")
-    if split not in SPLITS:
-        raise UsageError(f"--split must be one of: {', '.join(SPLITS)}.")
-    if folds is not None and (split != "kfold" or not 2 <= folds <= 100):
-        raise UsageError("--folds goes with --split kfold, and is from 2 to 100.")
-    if test_fraction is not None and (split in ("kfold", "last") or not 0 < test_fraction < 1):
-        raise UsageError(
-            "--test-fraction goes with --split random or time, and is between 0 and 1."
-        )
-    return Plan(split, test_fraction or Plan().test_fraction, folds or Plan().folds, seed)
-
-
-def describe(plan: Plan) -> str:
-    share = f"{100 * plan.test_fraction:g}% of the rows"
-    return {
-        "random": f"a random {share}",
-        "kfold": f"each of {plan.folds} random folds in turn",
-        "last": "each user's last row",
-        "time": f"the newest {share}",
-    }[plan.split]
-
-
 def choose_folds(
-    data: Dataset, test: Dataset | None, plan: Plan, has_fallback: bool = False
+    data: Dataset, test: Dataset | None, plan: Plan, seed: int, has_fallback: bool
 ) -> Iterator[Fold]:
-    for fold in folds_of(data, plan) if test is None else [Fold(data, test.interactions)]:
-        if plan.split != "kfold":  # one small fold among many proves nothing
+    if test and any(Plan.declared.keys() & plan.changed()):
+        raise UsageError(
+            f"{named('test')} is the test set, so there is nothing to split. Use one of them."
+        )
+    for fold in [Fold(data, test.interactions)] if test else folds_of(data, plan, seed):
+        if plan.kind != "kfold":  # one small fold among many proves nothing
             check_overlap(fold.train.interactions, fold.test, has_fallback)
         yield fold
 
 
-def folds_of(data: Dataset, plan: Plan) -> Iterator[Fold]:
+def folds_of(data: Dataset, plan: Plan, seed: int = 0) -> Iterator[Fold]:
     """Each training set is what reading its rows alone would give: no later row, no later id."""
     rows = data.interactions
     if rows.min_rating is not None:
-        raise UsageError("A split needs every rating. Evaluate the ratings file with --min-rating.")
-    if plan.split in TIMED_SPLITS:
+        raise UsageError("A split needs every rating. Evaluate the data as it is loaded.")
+    if plan.is_timed:
         rows = rows.unmerged()
-    for flags in _test_flags(rows, plan):
+    for flags in _test_flags(rows, plan, seed):
         if not 0 < flags.count(1) < len(flags):
             part = "training" if flags.count(1) else "test"
             raise DataError(
-                f"--split {plan.split} leaves the {part} set empty on this data. "
-                "Try another --split or --test-fraction."
+                f"{named('split', plan.kind)} leaves the {part} set empty on this data. "
+                f"Try another {named('split')} or {named('test_fraction')}."
             )
         train, test = rows.select(inverted(flags)), rows.select(flags)
         if rows is not data.interactions:
@@ -88,21 +97,19 @@ def folds_of(data: Dataset, plan: Plan) -> Iterator[Fold]:
         yield Fold(data.with_interactions(train).without_idle_ids(), test)
 
 
-def _test_flags(interactions: Interactions, plan: Plan) -> Iterator[bytes]:
+def _test_flags(interactions: Interactions, plan: Plan, seed: int) -> Iterator[bytes]:
     """For each fold, a 1 for each interaction that is held out."""
-    if plan.split == "last":
+    count, share, folds = len(interactions), plan.test_fraction or _SHARE, plan.folds or _FOLDS
+    if plan.kind == "last":
         yield _last_of_each_user(interactions)
-    elif plan.split == "time":
-        yield _after_a_cut(interactions, plan.test_fraction)
+    elif plan.kind == "time":
+        yield _after_a_cut(interactions, share)
+    elif plan.kind == "random":
+        held = min(count - 1, max(1, round(count * share)))
+        yield inverted(_deal(interactions, [held, count - held], seed))
     else:
-        count = len(interactions)
-        if plan.split == "kfold":
-            sizes = [(count + fold) // plan.folds for fold in range(plan.folds)]
-        else:
-            held = min(count - 1, max(1, round(count * plan.test_fraction)))
-            sizes = [held, count - held]
-        labels = _deal(interactions, sizes, plan.seed)
-        for fold in range(plan.folds if plan.split == "kfold" else 1):
+        labels = _deal(interactions, [(count + fold) // folds for fold in range(folds)], seed)
+        for fold in range(folds):
             yield labels.translate(bytes(label == fold for label in range(256)))
 
 

@@ -2,61 +2,22 @@
 
 import time
 from collections.abc import Iterator
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from cfrec import progress
-from cfrec.errors import UsageError
+from cfrec.errors import UsageError, named
+from cfrec.evaluation.budget import Budget
 from cfrec.evaluation.judge import Judge
-from cfrec.evaluation.metrics import margin, mean
+from cfrec.evaluation.metrics import margin
+from cfrec.models.settings import Settings
 from cfrec.recommender import Recommender
-from cfrec.settings import NEIGHBOUR_ALGOS, Settings, make_settings
 
-DEFAULT_SECONDS = 100.0
-DEFAULT_TRIALS = 150
 MOST_VALIDATION_USERS = 3000
 
-_DAY = 86400.0
+_LEAST_GAIN = 0.002  # of the score; a smaller step up is noise
 # The values of a knob, in order. A step goes to the value on either side.
 Ladder = list[dict[str, Any]]
-
-
-def _ladder(field: str, *values: Any) -> Ladder:
-    return [{field: value} for value in values]
-
-
-_NEIGHBOUR_KNOBS = [
-    _ladder("alpha", 0.0, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0),
-    _ladder("exponent", 0.5, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0),
-    _ladder("k", 3, 5, 10, 20, 30, 50, 80, 120, 200, 300),
-    _ladder("shrink", 0.0, 5.0, 20.0, 80.0),
-]
-# Tried last: Jaccard rules out alpha, and damping makes every later trial slower.
-_LAST_KNOBS = [
-    _ladder("similarity", "cosine", "jaccard"),
-    _ladder("damping", "none", "log", "linear"),
-]
-_LEAST_GAIN = 0.002  # of the score; a smaller step up is noise
-_WEIGHTINGS = [
-    {"binary": False, "log_scale": False},
-    {"binary": True, "log_scale": False},
-    {"binary": False, "log_scale": True},
-]
-_HALF_LIVES = _ladder("half_life", None, *(days * _DAY for days in (1000, 365, 90, 30, 7)))
-# Where a climb starts: settings that do well on most data.
-_STARTS: dict[str, dict[str, Any]] = {
-    "usercf": {"k": 80, "exponent": 2.0, "binary": True},
-    "itemcf": {"normalize": "sum", "binary": True},
-}
-
-
-class Budget(NamedTuple):
-    trials: int
-    seconds: float | None
-
-
-def make_budget(trials: int | None, seconds: float | None) -> Budget:
-    """A number of trials alone sets no time limit, which makes the search repeatable."""
-    return Budget(trials or DEFAULT_TRIALS, seconds or (None if trials else DEFAULT_SECONDS))
 
 
 class Trial(NamedTuple):
@@ -64,7 +25,7 @@ class Trial(NamedTuple):
     ndcg_by_user: dict[str, float]
 
 
-class Search:
+class Tuner:
     """`defaults` hold each model's settings as given; the fields in `fixed` stay as they are."""
 
     def __init__(self, judge: Judge, defaults: list[Settings], fixed: set[str], seed: int) -> None:
@@ -74,18 +35,17 @@ class Search:
 
     def run(self, budget: Budget) -> Settings:
         started = time.monotonic()
-        with progress.task("Tuning", budget.trials, "trial") as advance:
+        with progress.task("Tuning", budget.most_trials, "trial") as advance:
             for settings in self._proposals():
                 outcome = self._judge.outcome(settings)
                 metrics = outcome.metrics
                 score = -metrics["rmse"] if "rmse" in metrics else metrics["ndcg"]
                 if all(score > trial.score for trial in self.trials.values()):
-                    words = " ".join(settings.as_options())
+                    words = " ".join([named("algo", settings.algo), *settings.words()])
                     progress.note(f"Trial {len(self.trials) + 1}: {abs(score):.4f} with {words}")
                 self.trials[settings] = Trial(score, outcome.ndcg_by_user)
                 advance(1)
-                out_of_time = budget.seconds and time.monotonic() - started > budget.seconds
-                if len(self.trials) >= budget.trials or out_of_time:
+                if budget.is_spent(len(self.trials), time.monotonic() - started):
                     break
         return self._winner()
 
@@ -94,7 +54,7 @@ class Search:
         default, best = self._defaults[0], max(self.trials, key=self._score)
         ours, theirs = self.trials[best].ndcg_by_user, self.trials[default].ndcg_by_user
         gains = [ours[user] - theirs[user] for user in ours]
-        convincing = best.objective == "rating" or mean(gains) > (margin(gains) or 0) / 2
+        convincing = best.predicts_ratings or fmean(gains) > (margin(gains) or 0) / 2
         return best if convincing else default
 
     def _score(self, settings: Settings) -> float:
@@ -122,13 +82,11 @@ class Search:
         return (best - max(scores)) / (abs(best) or 1) if started else -1
 
     def _climb(self, default: Settings) -> Iterator[Settings]:
-        start = _STARTS.get(default.algo, {})
-        if self._judge.train.interactions.ratings is None or "log_scale" in self._fixed:
-            start = {field: value for field, value in start.items() if field != "binary"}
-        here = default._replace(**{f: v for f, v in start.items() if f not in self._fixed})
+        knobs = [knob for knob in self._knobs(default) if not knob[0].keys() & self._fixed]
+        free = {name for knob in knobs for name in knob[0]}
+        here = default.replace(**{name: v for name, v in default.tuning_start if name in free})
         if here not in self.trials:
             yield here
-        knobs = [knob for knob in self._knobs(default) if not knob[0].keys() & self._fixed]
         improved = True
         while improved:
             improved = False
@@ -143,29 +101,18 @@ class Search:
                             break
                         here, improved = step, True
 
-    def _knobs(self, default: Settings) -> list[Ladder]:
-        data = self._judge.train.interactions
-        knobs = [_HALF_LIVES] if data.times is not None and default.objective != "rating" else []
-        if default.algo in NEIGHBOUR_ALGOS:
-            knobs += _NEIGHBOUR_KNOBS + [_WEIGHTINGS] * (data.ratings is not None)
-        if default.algo == "itemcf":
-            knobs.append(_ladder("normalize", "none", "sum", "max"))
-        if default.objective == "rating":
-            knobs += [_ladder("factors", 0, 5, None, 20, 32), _ladder("iterations", None, 60, 150)]
-        elif default.algo == "fm":
-            knobs.append(_ladder("factors", 8, 16, 32, None, 128))
-        model = Recommender(self._judge.train, **default._asdict()).model
-        if usual := model.default_regularization():
-            penalties = [
-                float(f"{usual * 1.5**power:.3g}") if power else None for power in range(-6, 7)
-            ]
-            knobs.append(_ladder("regularization", *penalties))
-        return knobs + _LAST_KNOBS * (default.algo in NEIGHBOUR_ALGOS)
+    def _knobs(self, default: Settings) -> Iterator[Ladder]:
+        model = Recommender(self._judge.train, default).model
+        for option in sorted(default.declared.values(), key=lambda option: option.turn):
+            if steps := option.steps(model) if callable(option.steps) else option.steps:
+                yield [step if isinstance(step, dict) else {option.name: step} for step in steps]
 
 
 def _step(here: Settings, knob: Ladder, direction: int) -> Settings | None:
-    at = knob.index({field: getattr(here, field) for field in knob[0]}) + direction
+    """From a value that is not on the ladder, the first step is to its start."""
+    now = {name: getattr(here, name) for name in knob[0]}
+    at = (knob.index(now) if now in knob else -1) + direction
     try:
-        return make_settings(**here._asdict() | knob[at]) if 0 <= at < len(knob) else None
+        return here.replace(**knob[at]) if 0 <= at < len(knob) else None
     except UsageError:  # such as jaccard with an alpha
         return None

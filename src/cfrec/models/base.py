@@ -1,27 +1,26 @@
 """What every model is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from cfrec.data.arrays import Arrays
+from cfrec.data.arrays import Arrays, Lists, Rows
 from cfrec.data.dataset import Dataset
-from cfrec.errors import UsageError
+from cfrec.models.settings import Settings
 from cfrec.models.weights import Weights
-from cfrec.neighbours.axis import Axis
-from cfrec.neighbours.table import Row
-from cfrec.settings import MEASURE_FIELDS, Settings
 
-_BULK_FROM, _BULK_SHARE = 50, 0.02
+S = TypeVar("S", bound=Settings)
 
 
-class Query(NamedTuple):
-    user: int | None  # None for a visitor
-    items: Sequence[int]  # the history
-    blocked: Sequence[int]  # items that this list must not hold
-    permitted: bytes | None  # a flag for each item, the same for a whole batch
-    ratings: Sequence[float] = ()  # a visitor's, if given
+class Queries(NamedTuple):
+    """A block of known users, or of visitors."""
+
+    users: Sequence[int] | None  # None for visitors
+    items: Rows  # each one's history
+    blocked: Rows  # the items that each one's list must not hold
+    permitted: bytes | None  # a flag for each item
+    ratings: Sequence[float] = ()  # beside the visitors' items, if they gave any
 
 
 class Term(NamedTuple):
@@ -33,90 +32,78 @@ class Term(NamedTuple):
     contribution: float
 
 
-class Model(ABC):
-    # Whose indexes the terms of an explanation hold: "user" or "item".
-    explains_by = "item"
-    # The settings that what `state` returns depends on.
-    state_fields: tuple[str, ...] = (*MEASURE_FIELDS, "k")
-    # The axis whose neighbour rows this model scores with, and keeps: "peer" or "item".
-    kind: str | None = None
+class Work(NamedTuple):
+    """Work on many users or items that can be done in chunks, on any workers."""
 
-    def __init__(self, data: Dataset, settings: Settings, state: Arrays | None = None) -> None:
-        """`state` comes from an earlier model of the same data."""
-        self.data = data
-        self.interactions = data.interactions
-        self.settings = settings
-        self._state = state
-        self._axes: dict[str, Axis] = {}
-        self._queries = 0
+    function: Callable[[Any, Sequence[Any]], Any]  # takes its owner and a chunk; can be pickled
+    members: Sequence[Any]
+    label: str
+    unit: str
+    rows_each: int  # the size of one member's result
+    prepare: Callable[[], object]  # builds what workers on this machine should share
+
+
+class Demand(NamedTuple):
+    """What a model is about to be asked."""
+
+    users: Sequence[int] = ()  # lists for these
+    liked: Sequence[int] = ()  # lists for visitors who have these items
+    similar: tuple[str, Sequence[int], int] | None = None  # the arguments of `similar`
+    everything: bool = False  # anything at all, as of a saved model
+    again: bool = False  # the same will be asked again, under other settings
+
+
+# Does a model's Work, and gives the chunks' results in order.
+Spread = Callable[[Work], Iterable[Any]]
+
+
+class Model(ABC, Generic[S]):
+    explains_by = "item"  # whose indexes the terms of an explanation hold: "user" or "item"
+    fits_in_parts = False  # whether `fit` is called for each demand, and may add to the state
+
+    def __init__(self, data: Dataset, settings: S, state: Arrays) -> None:
+        self.data, self.interactions, self.settings = data, data.interactions, settings
+        self.state = state  # what `fit` last gave, here or in an earlier run; at first empty
 
     @abstractmethod
-    def scores(self, query: Query, n: int) -> Mapping[int, float]:
-        """Exact scores of items that the query allows. The best n are among them."""
+    def fit(self, demand: Demand, spread: Spread) -> Arrays:
+        """Work out the state. Model files, the cache and workers hold nothing else of a model."""
 
     @abstractmethod
-    def terms(self, query: Query, item: int) -> list[Term]:
-        """The parts that add up to one item's score."""
+    def top(self, queries: Queries, n: int) -> Lists:
+        """For each query, the best n items that it allows, in the order of `ranking.best`."""
 
-    def similar(self, kind: str, member: int, n: int) -> Row:
-        ((neighbours, similarities),) = self.axis(kind).rows([member], n)
-        return neighbours, self.sharpened(similarities)
+    @abstractmethod
+    def terms(self, query: Queries, item: int) -> list[Term]:
+        """The parts that add up to an item's score, for a block of one."""
 
-    def predict(self, users: Sequence[int], items: Sequence[int]) -> list[float]:
-        """Predicted ratings. -1 stands for an unknown user or item."""
-        raise UsageError(
-            "This model ranks items and does not predict ratings. "
-            "Fit one with --algo fm --objective rating."
-        )
+    def expect(self, demand: Demand) -> None:
+        """Build now what workers should share."""
 
-    def default_regularization(self) -> float | None:
-        """The penalty that this data gets by default, for tuning to start from."""
-        return None
-
-    def rows_needed(self, users: Sequence[int]) -> Sequence[int]:
-        """The neighbour rows worth finding, and keeping, before these users are scored."""
-        return ()
-
-    def expect(self, users: Sequence[int]) -> None:
-        """Build what scoring these users needs, before any workers are forked."""
-        self.weights  # noqa: B018
-
-    def expect_similar(self, kind: str, members: Sequence[int], n: int) -> None:
-        """Likewise for listing the n most similar to each of these members."""
-        axis = self.axis(kind)
-        if unknown := members if n > axis.table.k else axis.table.missing(members):
-            axis.search.expect(unknown)
-
-    def state(self) -> Arrays:
-        """What the model has worked out, for a model file or the cache."""
-        return self.axis(self.kind).table.arrays() if self.kind else {}
-
-    def has_news(self) -> bool:
-        """Whether `state` holds more than the model started with."""
-        return self.kind is not None and self.axis(self.kind).table.grew
+    def histories(self, queries: Queries) -> Lists:
+        """Each query's items, with r(u, i)."""
+        if queries.users is None:
+            weights = self.weights.of_visitors(queries.ratings, len(queries.items.values))
+        else:
+            weights = self.weights.of_users(queries.users, len(queries.items.values))
+        return Lists(queries.items, weights, ranked=False)
 
     @cached_property
     def weights(self) -> Weights:
         return Weights(self.interactions, self.settings)
 
-    def in_bulk(self, queries: int = 1) -> bool:
-        """Count queries; true once there are enough to repay packing the rows."""
-        self._queries += queries
-        enough = _BULK_SHARE * len(self.interactions.users) + _BULK_FROM
-        return self._queries > enough
 
-    def history(self, query: Query) -> Sequence[float]:
-        """r(u, i) for each of the query's items."""
-        if query.user is not None:
-            return self.weights[query.user]
-        return self.weights.of_visitor(query.ratings) or [1.0] * len(query.items)
+class Compares(ABC):
+    """A model with its own idea of what is alike."""
 
-    def axis(self, kind: str) -> Axis:
-        if kind not in self._axes:
-            stored = self._state if kind == self.kind else None
-            self._axes[kind] = Axis(self.interactions, kind, self.settings, stored)
-        return self._axes[kind]
+    @abstractmethod
+    def similar(self, kind: str, members: Sequence[int], n: int) -> Lists:
+        """The n users, or items, most like each member."""
 
-    def sharpened(self, similarities: Sequence[float]) -> Sequence[float]:
-        exponent = self.settings.exponent
-        return similarities if exponent == 1 else [value**exponent for value in similarities]
+
+class Predicts(ABC):
+    """A model that can predict ratings, where its settings say so."""
+
+    @abstractmethod
+    def predict(self, users: Sequence[int], items: Sequence[int]) -> list[float]:
+        """-1 stands for an unknown user or item."""

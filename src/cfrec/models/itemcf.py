@@ -5,79 +5,69 @@ For each item h of u, take the k items most similar to h. Then
     score(i) = sum of sim(h, i) * r(u, h) over the h whose k hold i
 """
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from itertools import starmap
+from collections.abc import Sequence
 from math import fsum
-from typing import TYPE_CHECKING
+from typing import Literal
 
-from cfrec.models.base import Model, Query, Term
-from cfrec.models.sums import sum_rows
-from cfrec.neighbours.table import Row
+from cfrec.data.arrays import Lists, Row
+from cfrec.kernels.jobs import Matrix
+from cfrec.models.base import Demand, Queries, Term
+from cfrec.models.neighbours import NeighbourModel, NeighbourSettings
+from cfrec.options import option
 
-if TYPE_CHECKING:
-    from cfrec.models.packed import PackedNeighbours
+
+class ItemCFSettings(NeighbourSettings):
+    algo = "itemcf"
+    after_fit = (*NeighbourSettings.after_fit, "normalize")
+    tuning_start = (("normalize", "sum"), ("binary", True))
+
+    normalize: Literal["none", "max", "sum"] = option(
+        "none", "", "Divide each row by its largest or its sum.", steps=("none", "sum", "max")
+    )
 
 
-class ItemCF(Model):
+class ItemCF(NeighbourModel[ItemCFSettings]):
     kind = "item"
 
-    def scores(self, query: Query, n: int) -> dict[int, float]:
-        ratings, size = self.history(query), len(query.items) * self.settings.k
-        if self.in_bulk() and self._packed:
-            shortlisted = self._packed.scores(ratings, size, query, n)
-            if shortlisted is not None:
-                return shortlisted
-        history = dict(sorted(zip(query.items, ratings)))
-        rows = zip(history.values(), starmap(zip, self._neighbours(history)))
-        return sum_rows(rows, size, len(self.interactions.items), query, n)
+    def top(self, queries: Queries, n: int) -> Lists:
+        histories = self.histories(queries)
+        return self.summer.top_sums(histories, queries.blocked, queries.permitted, n)
 
-    def terms(self, query: Query, item: int) -> list[Term]:
-        history = zip(query.items, self.history(query), self._neighbours(query.items))
+    def addends(self) -> Matrix:
+        return _Similarities(self)
+
+    def terms(self, query: Queries, item: int) -> list[Term]:
+        ((history, ratings),), similar_to = self.histories(query), self.addends()
         return [
             Term(own, similarity, rating, similarity * rating)
-            for own, rating, row in history
-            for neighbour, similarity in zip(*row)
+            for own, rating in zip(history, ratings)
+            for neighbour, similarity in zip(*similar_to[own])
             if neighbour == item
         ]
 
-    def rows_needed(self, users: Sequence[int]) -> Sequence[int]:
-        if len(users) >= len(self.interactions.users):
-            return range(len(self.interactions.items))
-        return sorted(set().union(*map(self.interactions.by_user.__getitem__, users)))
+    def rows_to_keep(self, demand: Demand) -> Sequence[int]:
+        data = self.interactions
+        if isinstance(demand.users, range) and len(demand.users) == len(data.users):
+            return range(len(data.items))
+        return sorted(set(demand.liked).union(*map(data.by_user.__getitem__, demand.users)))
 
-    def expect(self, users: Sequence[int]) -> None:
-        super().expect(users)
-        if self.in_bulk(len(users)):
-            self._packed  # noqa: B018
 
-    def _neighbours(self, items: Iterable[int]) -> list[Row]:
-        rows = self.axis("item").rows(items, self.settings.k)
-        if self.settings.exponent == 1 and self.settings.normalize == "none":
-            return rows
-        return [(neighbours, self._normalized(self.sharpened(row))) for neighbours, row in rows]
+class _Similarities:
+    """sim(h, i) as it enters a score: raised to the exponent, then normalized."""
 
-    def _normalized(self, similarities: Sequence[float]) -> Sequence[float]:
-        if self.settings.normalize == "none" or not any(similarities):
-            return similarities
-        scale = max(similarities) if self.settings.normalize == "max" else fsum(similarities)
-        return [similarity / scale for similarity in similarities]
+    holders = None
 
-    @cached_property
-    def _packed(self) -> "PackedNeighbours | None":
-        from cfrec.models.packed import PackedNeighbours
-        from cfrec.models.shortlist import Lanes
+    def __init__(self, model: ItemCF) -> None:
+        self._table, self._sharpened = model.table, model.settings.sharpened
+        self._normalize = model.settings.normalize
 
-        lanes = Lanes(self.interactions.by_item.lengths)
-        if not lanes.worthwhile:
-            return None
-        # The lanes are scaled to the rows at hand.
-        items = range(len(self.interactions.items))
-        found = sorted(set(items).difference(self.axis("item").table.missing(items)))
-        highest = max((row[0] for _, row in self._neighbours(found) if row), default=0)
-        if highest < 1e-200:
-            return None
-        packed = PackedNeighbours(lanes, lambda item: self._neighbours([item])[0], highest)
-        for item in found:
-            packed.pack(item)
-        return packed
+    def __len__(self) -> int:
+        return self._table.width
+
+    def __getitem__(self, item: int) -> Row:
+        neighbours, similarities = self._table.kept(item, self._table.k)
+        similarities = self._sharpened(similarities)
+        if self._normalize == "none" or not any(similarities):
+            return neighbours, similarities
+        scale = max(similarities) if self._normalize == "max" else fsum(similarities)
+        return neighbours, [similarity / scale for similarity in similarities]

@@ -6,60 +6,48 @@ Of the users who have an item that u lacks, take the k most similar to u, its pe
 """
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
 
-from cfrec.models.base import Model, Query, Term
-from cfrec.models.sums import sum_rows
-from cfrec.neighbours.table import Row
-
-if TYPE_CHECKING:
-    from cfrec.models.packed import PackedRatings
+from cfrec.data.arrays import Lists
+from cfrec.kernels.jobs import Matrix
+from cfrec.models.base import Demand, Queries, Term
+from cfrec.models.neighbours import NeighbourModel, NeighbourSettings
 
 _FEW_USERS = 200
 
 
-class UserCF(Model):
+class UserCFSettings(NeighbourSettings):
+    algo = "usercf"
+    tuning_start = (("k", 80), ("exponent", 2), ("binary", True))
+
+
+class UserCF(NeighbourModel[UserCFSettings]):
     kind, explains_by = "peer", "user"
 
-    def scores(self, query: Query, n: int) -> dict[int, float]:
-        peers, similarities = self._peers(query)
-        if self.in_bulk() and self._packed:
-            shortlisted = self._packed.scores(peers, similarities, query, n)
-            if shortlisted is not None:
-                return shortlisted
-        histories = [self.interactions.by_user[peer] for peer in peers]
-        rows = (zip(items, self.weights[peer]) for peer, items in zip(peers, histories))
-        size, width = sum(map(len, histories)), len(self.interactions.items)
-        return sum_rows(zip(similarities, rows), size, width, query, n)
+    def top(self, queries: Queries, n: int) -> Lists:
+        return self.summer.top_sums(self._peers(queries), queries.blocked, queries.permitted, n)
 
-    def terms(self, query: Query, item: int) -> list[Term]:
+    def addends(self) -> Matrix:
+        return self.weights
+
+    def terms(self, query: Queries, item: int) -> list[Term]:
+        ((peers, similarities),) = self._peers(query)
         return [
             Term(peer, similarity, rating, similarity * rating)
-            for peer, similarity in zip(*self._peers(query))
-            for theirs, rating in zip(self.interactions.by_user[peer], self.weights[peer])
+            for peer, similarity in zip(peers, similarities)
+            for theirs, rating in zip(*self.weights[peer])
             if theirs == item
         ]
 
-    def rows_needed(self, users: Sequence[int]) -> Sequence[int]:
+    def rows_to_keep(self, demand: Demand) -> Sequence[int]:
         # A row serves one user, so a batch finds each as it goes and keeps none.
-        return users if len(users) <= _FEW_USERS else ()
+        return demand.users if demand.again or len(demand.users) <= _FEW_USERS else ()
 
-    def expect(self, users: Sequence[int]) -> None:
-        super().expect(users)
-        if self.in_bulk(len(users)):
-            self._packed  # noqa: B018
-        if len(users) > _FEW_USERS and (missing := self.axis("peer").table.missing(users)):
-            self.axis("peer").search.expect(missing)
+    def expect(self, demand: Demand) -> None:
+        super().expect(demand)
+        if missing := self.table.missing(demand.users):
+            self.table.finder.expect(missing)
 
-    def _peers(self, query: Query) -> Row:
-        if query.user is not None:
-            return self.similar("peer", query.user, self.settings.k)
-        peers, similarities = self.axis("peer").search.nearest(query.items, self.settings.k)
-        return peers, self.sharpened(similarities)
-
-    @cached_property
-    def _packed(self) -> "PackedRatings | None":
-        from cfrec.models.packed import PackedRatings
-
-        return PackedRatings.if_worthwhile(self.interactions, self.weights)
+    def _peers(self, queries: Queries) -> Lists:
+        if queries.users is None:
+            return self.sharpened(self.table.finder.nearest(queries.items, self.table.k))
+        return self.sharpened(self.table.rows(queries.users, self.table.k))

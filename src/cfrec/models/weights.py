@@ -2,49 +2,76 @@
 
 from array import array
 from collections.abc import Sequence
+from itertools import chain
 from math import log1p
+from typing import Any
 
+from cfrec.data.arrays import Row, Rows
 from cfrec.data.interactions import Interactions
-from cfrec.settings import Settings
+from cfrec.errors import UsageError, named
+from cfrec.models.settings import Settings
+from cfrec.options import option
+
+
+def _weightings(model: Any) -> list[dict[str, bool]]:
+    pairs = [(False, False), (True, False), (False, True)] if model.interactions.ratings else []
+    return [{"binary": binary, "log_scale": log_scale} for binary, log_scale in pairs]
+
+
+class ScaledSettings(Settings):
+    """For a model whose scores grow with the ratings."""
+
+    log_scale: bool = option(
+        False, None, "Use ln(1 + rating), which suits play counts.", steps=_weightings
+    )
+
+    def check(self) -> None:
+        if self.binary and self.log_scale:
+            binary, log_scale = named("binary"), named("log_scale")
+            raise UsageError(f"{binary} leaves nothing for {log_scale} to scale. Use one of them.")
 
 
 class Weights:
-    """The rating; 1 with --binary; ln(1 + rating) with --log-scale. It halves every half-life."""
+    """Each user's items, with the rating, or 1, or ln(1 + rating). It halves every half-life."""
 
-    def __init__(self, interactions: Interactions, settings: Settings) -> None:
-        self._users = len(interactions.users)
-        self._span = interactions.by_user.span
-        self._ratings = None if settings.binary else interactions.trusted_ratings()
-        self._binary, self._log_scale = settings.binary, settings.log_scale
-        self._half_life = settings.half_life
-        self._times = interactions.trusted_times() if settings.half_life else ()
-        self._newest = interactions.newest or 0
+    def __init__(self, data: Interactions, settings: Settings) -> None:
+        self._data, self._half_life = data, settings.half_life
+        self._binary = settings.binary or not settings.uses_ratings
+        self._log_scale = isinstance(settings, ScaledSettings) and settings.log_scale
+        self._ratings = None if self._binary else data.trusted_ratings()
         self._changed: dict[int, Sequence[float]] = {}
 
-    def distinct(self, most: int) -> list[float] | None:
-        """The different weights, ascending; None if there are over `most`."""
-        found: set[float] = set()
-        for user in range(self._users):
-            found.update(self[user])
-            if len(found) > most:
-                return None
-        return sorted(found)
+    @property
+    def holders(self) -> Rows:
+        return self._data.by_item
 
-    def of_visitor(self, ratings: Sequence[float]) -> Sequence[float]:
-        if self._binary:
-            return [1.0] * len(ratings)
-        return list(map(log1p, ratings)) if self._log_scale else ratings
+    def __len__(self) -> int:
+        return len(self._data.users)
 
-    def __getitem__(self, user: int) -> Sequence[float]:
-        """The weights of a user's items, in the order of `by_user`."""
-        if user in self._changed:
-            return self._changed[user]
-        span = self._span(user)
+    def __getitem__(self, user: int) -> Row:
+        span = self._data.by_user.span(user)
+        return self._data.by_user.values[span], self._changed.get(user) or self._of(user, span)
+
+    def of_users(self, users: Sequence[int], count: int) -> Sequence[float]:
+        """The `count` weights of these users, end to end."""
+        if self._log_scale or self._half_life:
+            return array("d", chain.from_iterable(self[user][1] for user in users))
+        if self._ratings is None:
+            return array("f", [1]) * count
+        return self._data.by_user.take_beside(self._ratings, users)
+
+    def of_visitors(self, ratings: Sequence[float], count: int) -> Sequence[float]:
+        if self._binary or not ratings:
+            return array("f", [1]) * count
+        return array("d", map(log1p, ratings) if self._log_scale else ratings)
+
+    def _of(self, user: int, span: slice) -> Sequence[float]:
         weights = [1.0] * (span.stop - span.start) if self._ratings is None else self._ratings[span]
         if self._log_scale:
             weights = list(map(log1p, weights))
         if self._half_life:
-            ages = (self._newest - time for time in self._times[span])
+            newest = self._data.newest or 0
+            ages = (newest - time for time in self._data.trusted_times()[span])
             weights = [w * 0.5 ** (age / self._half_life) for w, age in zip(weights, ages)]
         if self._log_scale or self._half_life:
             weights = self._changed[user] = array("d", weights)

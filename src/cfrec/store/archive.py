@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 from zlib import crc32
 
 from cfrec.data.arrays import Arrays
-from cfrec.errors import CfrecError, DataError
+from cfrec.errors import CfrecError, DataError, named
 
 MAGIC = b"\x89CFREC\r\n"
 VERSION = 2
@@ -110,7 +110,7 @@ def _parse(fetch: Fetch, size: int, name: str, lazy: bool) -> Archive:
     prelude = fetch(0, _PRELUDE.size)
     if prelude[: len(MAGIC)] != MAGIC:
         raise DataError(
-            f"{name} is not a cfrec model. Make one with cfrec fit; ratings go in --data."
+            f"{name} is not a cfrec model. Make one with cfrec fit; ratings go in {named('data')}."
         )
     if len(prelude) < _PRELUDE.size:
         raise _broken(name, "truncated")
@@ -224,4 +224,4 @@ def _broken(name: str, how: str) -> DataError:
 
 def _require_little_endian() -> None:
     if sys.byteorder != "little":
-        raise CfrecError("Model files need a little-endian machine. Use --data with --no-cache.")
+        raise CfrecError(f"Model files need a little-endian machine. Use {named('data')}.")

@@ -21,13 +21,13 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 
-from cfrec import __version__
 from cfrec.data.arrays import Arrays
 from cfrec.data.dataset import Dataset
 from cfrec.errors import CfrecError, UsageError
 from cfrec.files import drafting, stamp
 from cfrec.store import archive
 from cfrec.store.archive import Archive
+from cfrec.version import __version__
 
 DEFAULT_LIMIT_MB = 2048
 SMALLEST_INPUT = 100_000  # bytes; anything smaller is parsed as quickly as it is looked up
@@ -37,6 +37,7 @@ EXPIRY_DAYS = 14  # since an entry was last used
 _RELEASE = __version__, archive.VERSION, 2
 _SETTLING_NS = 2_500_000_000  # the coarsest file systems keep time in steps of 2 s
 _ABANDONED_AFTER = 3600  # seconds, for drafts left by a killed run
+_REST_PER_WRITE = 100  # times as long as the write took
 _OWN_FILE = r"\.?[0-9a-f]{16}-[0-9a-f]{16}[-.].*(cache|part)"
 
 
@@ -127,6 +128,7 @@ class _Inputs:
         self._identity = repr([_RELEASE, self._places, self._stamps, how])
         self._stem = f"{_prefix(self._places, self._stamps)}-{_short(self._identity)}"
         self._digest = ""
+        self._next_write: dict[str, float] = {}
 
     def lookup(self) -> Archive | None:
         if self._settled and (found := self._load("")):
@@ -163,8 +165,12 @@ class _Inputs:
         return found.arrays if found else None
 
     def keep(self, key: str, arrays: Arrays) -> None:
-        if self._same_stamps():  # a long run must not bring back what a sweep has deleted
+        """A state that grows with every query is written only now and then."""
+        started = time.monotonic()
+        # A long run must not bring back what a sweep has deleted.
+        if started >= self._next_write.get(key, 0) and self._same_stamps():
             self.store(key, Archive({}, arrays))
+            self._next_write[key] = started + _REST_PER_WRITE * (time.monotonic() - started)
 
     def store(self, key: str, entry: Archive) -> None:
         limit = limit_bytes()

@@ -1,0 +1,226 @@
+"""A command from a function whose parameters are groups of options."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from copy import copy
+from inspect import get_annotations
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from cfrec import progress
+from cfrec.cli.terminal import TerminalReporter, printable
+from cfrec.errors import CfrecError, UsageError, listed, spelled
+from cfrec.files import check_extension, check_targets
+from cfrec.models import registry
+from cfrec.options import Option, Options, flag, option
+
+_SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
+
+
+class ModelOptions(dict[str, Any]):
+    """The options of any model that were given, with `algo`."""
+
+    @staticmethod
+    def declared() -> dict[str, Option]:
+        names = registry.MODELS
+        algo = Option(registry.DEFAULT, "NAME", f"From: {', '.join(names)}.", choices=names)
+        algo.name = "algo"
+        return {"algo": algo, **registry.all_options()}
+
+
+class Quiet(Options):
+    title = "Output"
+
+    quiet: bool = option(False, None, "Show no progress, notes or summary.", short="-q")
+
+
+def command(
+    without: Collection[str] = (), several: Mapping[str, str] = {}
+) -> Callable[[Callable[..., None]], "Command"]:
+    """The command does `without` some options. Those in `several` take lists, and this default."""
+
+    def make(function: Callable[..., None]) -> Command:
+        groups = {n: group for n, group in get_annotations(function).items() if n != "return"}
+        return Command(function, groups, without, several)
+
+    return make
+
+
+def protect(inputs: Iterable[str], loaded: bool = True) -> None:
+    """Refuse an output of this command that would replace one of these inputs, or mislead."""
+    outputs = click.get_current_context().meta["cfrec.outputs"]
+    check_targets([path for path, _ in outputs], inputs)
+    for path, extensions in outputs:
+        if loaded or not os.path.exists(path):  # it may yet turn out to be an input
+            check_extension(path, extensions)
+
+
+class Command(click.Command):
+    def __init__(
+        self,
+        function: Callable[..., None],
+        groups: dict[str, Any],
+        without: Collection[str],
+        several: Mapping[str, str],
+    ) -> None:
+        self._function, self._groups = function, groups
+        self._declared: dict[Any, dict[str, Option]] = {
+            group: group.declared() if group is ModelOptions else group.declared
+            for group in (*groups.values(), Quiet)
+        }
+        self._options = {
+            name: each
+            for declared in self._declared.values()
+            for name, each in declared.items()
+            if name not in without
+        }
+        params = [_parameter(each, several.get(name)) for name, each in self._options.items()]
+        super().__init__(function.__name__, params=params, help=function.__doc__)
+
+    def invoke(self, ctx: click.Context) -> None:
+        progress.reporter = TerminalReporter(ctx.params["quiet"], self._spelled)
+        try:
+            groups = {name: self._given(ctx, group) for name, group in self._groups.items()}
+            self._check_files(ctx)
+            self._function(**groups)
+        except UsageError as error:
+            hint = f"\nTry 'cfrec {self.name} --help' for help."
+            raise click.UsageError(self._spelled(error.text) + hint, None) from error
+        except CfrecError as error:
+            raise click.ClickException(self._spelled(error.text)) from error
+
+    def _given(self, ctx: click.Context, group: Any) -> Any:
+        typed = ParameterSource.COMMANDLINE
+        names = (name for name in self._declared[group] if ctx.get_parameter_source(name) is typed)
+        return group(**{name: ctx.params[name] for name in names})
+
+    def _check_files(self, ctx: click.Context) -> None:
+        """Before any work is done."""
+        inputs: list[str] = []
+        outputs = ctx.meta["cfrec.outputs"] = []
+        for name, each in self._options.items():
+            value = ctx.params[name]
+            if each.writes and value is not None:
+                outputs.append((value, each.writes))
+            elif each.metavar in ("FILE", "PATH") and value:
+                inputs += value if each.repeatable else [value]
+        if inputs.count("-") > 1:
+            raise UsageError("Only one option can read standard input.")
+        protect(inputs, loaded=False)
+
+    def _spelled(self, message: str) -> str:
+        def spell(name: str, value: str) -> str:
+            if value in ("True", "False"):
+                takes_value = name in self._options and self._options[name].metavar
+                value = ("yes" if value == "True" else "no") if takes_value else ""
+            bare = re.fullmatch(r"'([\w./-]+)'", value)  # else the quotes serve the shell too
+            return f"{flag(name)} {bare[1] if bare else value}".strip()
+
+        return printable(spelled(message, spell))
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
+                sections.setdefault(_section(self._options.get(str(param.name))), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records, col_max=26)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["cfrec.arguments"] = list(args)  # for a report to say how it was made
+        try:
+            rest = super().parse_args(ctx, list(args))
+        except click.UsageError as error:
+            if "--data" in args and "extra argument" in error.message:  # as from --data *.csv
+                ctx.fail(f"{error.message}. To read several files, put --data before each.")
+            raise
+        if not ctx.resilient_parsing:
+            self._settle_repeats(ctx, args)
+        return rest
+
+    def _settle_repeats(self, ctx: click.Context, args: list[str]) -> None:
+        """click keeps only an option's last value. Merge lists, and refuse a contradiction."""
+        params = list(map(copy, self.params))
+        single = [
+            p for p in params if isinstance(p, click.Option) and not (p.is_flag or p.multiple)
+        ]
+        for param in single:
+            param.multiple = True
+        typed, _, _ = click.Command(None, params=params).make_parser(ctx).parse_args(list(args))
+        for param in single:
+            name = str(param.name)
+            if len(texts := typed.get(name, ())) < 2:
+                continue
+            if isinstance(param.type, Several):
+                ctx.params[name] = param.type.convert(",".join(texts), param, ctx)
+            elif len({param.type.convert(text, param, ctx) for text in texts}) > 1:
+                ctx.fail(f"{param.opts[-1]} takes one value, but got {listed(texts)}. Keep one.")
+
+
+class Duration(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "duration"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        match = re.fullmatch(r"(?i)(\d+\.?\d*(?:e-?\d+)?) *(s|min|h|d|w|y)", str(value).strip())
+        if not match:
+            self.fail(f"{value!r} needs a number and a unit (s, min, h, d, w or y), as in 30d.")
+        return float(match[1]) * _SECONDS[match[2].lower()]
+
+
+class Several(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """Values separated by commas."""
+
+    name = "list"
+
+    def __init__(self, each: Any) -> None:
+        self._each = each
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        parts = (part.strip() for part in str(value).split(","))
+        return list(dict.fromkeys(self._each.convert(part, param, ctx) for part in parts))
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
+        done, comma, last = incomplete.rpartition(",")
+        items = self._each.shell_complete(ctx, param, last)
+        return [type(item)(done + comma + item.value) for item in items]
+
+
+def _parameter(declared: Option, several_by_default: str | None) -> click.Parameter:
+    metavar, default, help = declared.metavar, declared.default, declared.help
+    kind: Any = click.types.convert_type(declared.kind)
+    if declared.choices:
+        kind, metavar = click.Choice(declared.choices), metavar or "|".join(declared.choices)
+    elif metavar in ("FILE", "PATH"):
+        kind = click.Path(dir_okay=metavar == "PATH", readable=False, allow_dash=True)
+    elif metavar == "TIME":
+        kind = Duration()
+    if declared.positional:
+        return click.Argument([declared.name], metavar=metavar, type=kind)
+    if several_by_default:
+        kind, metavar, default = Several(kind), f"{metavar},...", several_by_default
+    return click.Option(
+        [*declared.short.split(), flag(declared.name)],
+        metavar=metavar,
+        help=help + " Repeatable." * declared.repeatable,
+        type=kind,
+        multiple=declared.repeatable,
+        show_default=default not in (None, (), ...) and not declared.writes,
+        **({"is_flag": True} if metavar is None else {}),
+        **({"required": True} if default is ... else {"default": default}),
+    )
+
+
+def _section(declared: Option | None) -> str:
+    if declared is None or declared.title:
+        return declared.title if declared else Quiet.title
+    models = registry.models_with(declared.name)
+    if len(models) in (0, len(registry.MODELS)):
+        return "Model"
+    extras = sorted({registry.MODELS[algo].extra for algo in models} - {""})
+    return f"For {' and '.join(models)}" + "".join(f", with the {name} extra" for name in extras)

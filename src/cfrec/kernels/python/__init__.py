@@ -1,0 +1,1 @@
+"""The engine for the interpreter: big integers as vector registers, sets, and a shortlist."""

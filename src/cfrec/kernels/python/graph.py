@@ -1,0 +1,66 @@
+"""One axis of the data, as the neighbour search sees it."""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from math import fsum
+from operator import eq
+
+from cfrec.data.arrays import Rows, gather
+from cfrec.kernels.measure import Measure
+
+_LONG_ROW = 128
+
+
+class Index:
+    """An inverted index that can test its long rows against a set without walking them."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.degrees = rows.lengths
+        self._as_set = lru_cache(512)(lambda row: frozenset(rows[row]))
+
+    def common(self, row: int, others: set[int]) -> Collection[int]:
+        degree = self.degrees[row]
+        if degree > _LONG_ROW and degree > 8 * len(others):
+            return self._as_set(row) & others
+        return others.intersection(self.rows[row])
+
+
+class Graph:
+    """*Members* are compared by the *links* they share: users by items, or items by users.
+
+    With `must_add`, a member is a neighbour only if it has a link that the other lacks.
+    """
+
+    def __init__(self, links_of: Rows, members_of: Rows, measure: Measure, must_add: bool) -> None:
+        self.must_add = must_add
+        self.members = Index(links_of)
+        self.links = Index(members_of)
+        self.measure = measure
+        self.weights: list[float] = []
+        if measure.damping != "none":
+            self.weights = [measure.link_weight(max(1, n)) for n in self.links.degrees]
+
+    def similarities(
+        self, links: Sequence[int], others: Sequence[int], counts: Sequence[int]
+    ) -> dict[int, float]:
+        """The exact similarity, to one with `links`, of each of `others` that may be a neighbour.
+
+        `counts` are the numbers of links shared. With damping they are not used.
+        """
+        overlaps: Sequence[float] = counts
+        if self.weights:
+            own = set(links)
+            shared = [tuple(self.members.common(other, own)) for other in others]
+            counts = list(map(len, shared))
+            overlaps = [fsum(gather(self.weights, common)) for common in shared]
+        degrees = gather(self.members.degrees, others)
+        found = zip(others, self.measure.similarities(len(links), overlaps, degrees))
+        least, must_add = self.measure.min_overlap, self.must_add
+        if least == 1 and not (must_add and any(map(eq, counts, degrees))):
+            return dict(found)
+        return dict(
+            pair
+            for pair, count, degree in zip(found, counts, degrees)
+            if least <= count <= degree - must_add
+        )

@@ -1,0 +1,152 @@
+"""Counting overlaps on bit planes, for dense data.
+
+Each link is a bitset of its members. Adding the bitsets of a's links gives a's overlap c with
+every b at once. A ladder of *levels* then picks the few b worth an exact similarity: those with
+c / N(b)**beta above a level, which is one comparison of planes.
+"""
+
+from collections.abc import Callable, Sequence
+from math import ceil, ldexp
+
+from cfrec.data.arrays import gather
+from cfrec.kernels.python import bitsets
+from cfrec.kernels.python.bitsets import Planes
+from cfrec.kernels.python.graph import Graph
+from cfrec.ranking import lowest_tie
+
+MAX_BITSET_BYTES = 768 << 20
+
+_STEP_BITS = 5
+_RUNGS_PER_OCTAVE = 1 << _STEP_BITS
+_FRACTION_BITS = 8  # of N(b)**beta in fixed point
+_WEIGHT_STEPS = 24  # a damped link of average weight counts this many units
+
+
+class PlaneCounter:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        degrees = graph.members.degrees
+        # With the largest members in the lowest bits, the bitsets of rare links stay short.
+        self._members = sorted(range(len(degrees)), key=degrees.__getitem__, reverse=True)
+        self._positions = sorted(range(len(degrees)), key=self._members.__getitem__)
+        self._largest = degrees[self._members[0]]
+        self._bitsets: dict[int, int] = {}
+        self._room = MAX_BITSET_BYTES
+        self._degrees = self._planes_of(lambda degree: degree)
+        self._multiples = self._multiples_of_sizes()
+        self._lowest = -_RUNGS_PER_OCTAVE * (self._largest.bit_length() + 1)
+        self._last_rung: dict[int, int] = {}
+
+    def build_all(self) -> None:
+        """Build the bitsets now, commonest link first, so that forked workers share them."""
+        degrees = self._graph.links.degrees
+        if len(self._bitsets) == len(degrees) or self._room <= 0:
+            return
+        for link in sorted(range(len(degrees)), key=degrees.__getitem__, reverse=True):
+            if self._room > 0:
+                self._bitset(link)
+
+    def candidates(self, links: Sequence[int], wanted: int) -> dict[int, float]:
+        """Exact similarities of some members, among which are the best `wanted`."""
+        planes, unit = self._overlaps(links)
+        degree, measure = len(links), self._graph.measure
+        damped = bool(self._graph.weights)
+        if self._graph.must_add and not damped:
+            # Whoever shares all its links is counted as sharing none, to spare exact scores.
+            adding = bitsets.unequal(planes, self._degrees)
+            planes = [plane & adding for plane in planes]
+        rung, above = self._rung_with(wanted + (damped and self._graph.must_add), planes, degree)
+        found = self._similarities(links, planes, above)
+        while rung > self._lowest:
+            # Whoever is below the rung is no more similar than its ceiling. That settles the
+            # plain cosine at once; other measures may have to step down.
+            nth = lowest_tie(sorted(found.values())[-wanted]) if len(found) >= wanted else 0
+            lower = rung if nth else max(self._lowest, rung - _RUNGS_PER_OCTAVE // 2)
+            while nth and lower > self._lowest:
+                if measure.ceiling(degree, _level(lower) * unit, self._largest) < nth:
+                    break
+                lower -= 1
+            if lower == rung:
+                break
+            rung, known, above = lower, above, self._above(planes, lower)
+            found |= self._similarities(links, planes, above ^ known)
+        return found
+
+    def _overlaps(self, links: Sequence[int]) -> tuple[Planes, float]:
+        """The planes of every overlap, in some unit: exact, or rounded up where damped."""
+        try:
+            addends = gather(self._bitsets, links)
+        except KeyError:
+            addends = list(map(self._bitset, links))
+        if not self._graph.weights:
+            return bitsets.tally([addends]), 1
+        weights = gather(self._graph.weights, links)
+        unit = sum(weights) / len(weights) / _WEIGHT_STEPS
+        terms = [(ceil(weight / unit), addend) for weight, addend in zip(weights, addends)]
+        return bitsets.weighted_tally(terms), unit
+
+    def _bitset(self, link: int) -> int:
+        bitset = self._bitsets.get(link)
+        if bitset is None:
+            holders = gather(self._positions, self._graph.links.rows[link])
+            bitset = bitsets.from_positions(holders, len(self._members))
+            if self._room > 0:
+                self._bitsets[link] = bitset
+                self._room -= bitset.__sizeof__()
+        return bitset
+
+    def _rung_with(self, wanted: int, planes: Planes, degree: int) -> tuple[int, int]:
+        """A rung with `wanted` members above it, or a few more; and those members."""
+        low, above = self._lowest, None
+        high = _RUNGS_PER_OCTAVE * len(planes)
+        peers = (degree * degree).bit_length()  # members of like degree end on like rungs
+        rung, stride = self._last_rung.get(peers, 0), 4
+        while high - low > 1:
+            if not low < rung < high:
+                rung = (low + high) // 2
+            members = self._above(planes, rung)
+            count = members.bit_count()
+            if count < wanted:
+                high, rung = rung, rung - stride
+            else:
+                low, above, rung = rung, members, rung + stride
+                if count <= wanted * 1.4:
+                    break
+            stride *= 2
+        self._last_rung[peers] = low
+        return low, self._above(planes, low) if above is None else above
+
+    def _above(self, planes: Planes, rung: int) -> int:
+        """Members with c > level * N(b)**beta. Rounding errs toward letting a member in."""
+        octave, step = divmod(rung, _RUNGS_PER_OCTAVE)
+        shift = _STEP_BITS + _FRACTION_BITS - octave
+        limits = self._multiples[step]
+        return bitsets.exceeding(planes, limits[shift:] if shift >= 0 else [0] * -shift + limits)
+
+    def _similarities(self, links: Sequence[int], planes: Planes, among: int) -> dict[int, float]:
+        positions = bitsets.positions(among)
+        counts = () if self._graph.weights else bitsets.counts_at(planes, positions)
+        return self._graph.similarities(links, gather(self._members, positions), counts)
+
+    def _planes_of(self, function: Callable[[int], int]) -> Planes:
+        """The planes of a function of each member's degree."""
+        degrees = gather(self._graph.members.degrees, self._members)
+        ends = {degree: position + 1 for position, degree in enumerate(degrees)}
+        runs = zip(ends.items(), [0, *ends.values()])
+        return bitsets.weighted_tally(
+            [(function(degree), (1 << end) - (1 << start)) for (degree, end), start in runs]
+        )
+
+    def _multiples_of_sizes(self) -> list[Planes]:
+        """The planes of N(b)**beta times each level of one octave. Other octaves are shifts."""
+        beta = self._graph.measure.size_exponent
+        planes = self._planes_of(lambda degree: int(ldexp(degree**beta, _FRACTION_BITS)))
+        return [
+            bitsets.weighted_tally([(factor << bit, plane) for bit, plane in enumerate(planes)])
+            for factor in range(_RUNGS_PER_OCTAVE, 2 * _RUNGS_PER_OCTAVE)
+        ]
+
+
+def _level(rung: int) -> float:
+    octave, step = divmod(rung, _RUNGS_PER_OCTAVE)
+    return ldexp(1 + step / _RUNGS_PER_OCTAVE, octave)

@@ -1,0 +1,59 @@
+"""The neighbour search: it picks the cheaper way to count, and both give the same rows."""
+
+from collections.abc import Sequence
+
+from cfrec.data.arrays import Lists, Row, Rows, gather
+from cfrec.kernels.python.graph import Graph
+from cfrec.kernels.python.inverted import InvertedCounter
+from cfrec.kernels.python.planes import PlaneCounter
+from cfrec.ranking import best
+
+
+class Search:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._inverted = InvertedCounter(graph)
+        self._planes: PlaneCounter | None = None
+        self._width = len(graph.members.degrees)
+        # Costs are rough nanoseconds. Planes are built once they would have paid for themselves.
+        per_link = 2000 + self._width // 4
+        self._planes_debt = 60.0 * len(graph.links.rows.values) + per_link * len(graph.links.rows)
+
+    def expect(self, members: Sequence[int]) -> None:
+        sample = members[:: len(members) // 200 + 1]
+        savings = (max(0, self._saving(self._graph.members.rows[member])) for member in sample)
+        if members and sum(savings) * len(members) / len(sample) > self._planes_debt:
+            self._planes = self._planes or PlaneCounter(self._graph)
+            self._planes.build_all()
+
+    def neighbours(self, members: Sequence[int], k: int) -> Lists:
+        return Lists.of(self._row(self._graph.members.rows[m], k, m) for m in members)
+
+    def nearest(self, links: Rows, k: int) -> Lists:
+        return Lists.of(self._row(own, k) for own in links)
+
+    def _row(self, links: Sequence[int], k: int, itself: int | None = None) -> Row:
+        if not links:
+            return [], []
+        wanted = min(k, self._width) + (not self._graph.must_add)  # it may find itself
+        found = self._counter(links).candidates(links, wanted)
+        if itself is not None:
+            found.pop(itself, None)
+        return best(found, k)
+
+    def _counter(self, links: Sequence[int]) -> InvertedCounter | PlaneCounter:
+        saving = self._saving(links)
+        if saving > 0 and self._planes is None:
+            self._planes_debt -= saving
+            if self._planes_debt < 0:
+                self._planes = PlaneCounter(self._graph)
+        return self._planes if saving > 0 and self._planes else self._inverted
+
+    def _saving(self, links: Sequence[int]) -> float:
+        """How much quicker one row is on planes than through the inverted index."""
+        # The degrees of a few links stand for all, as the choice changes only the time taken.
+        holders = gather(self._graph.links.degrees, links[:: len(links) // 16 + 1])
+        if not holders:
+            return 0
+        steps = (sum(holders) - max(holders)) * len(links) / len(holders)
+        return 90 * steps - len(links) * self._width / 20 - 5 * self._width - 20_000

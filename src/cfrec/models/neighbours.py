@@ -1,0 +1,104 @@
+"""What UserCF and ItemCF share: their options, and finding and keeping neighbours."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
+
+from cfrec.data.arrays import Arrays, Lists
+from cfrec.kernels import engine
+from cfrec.kernels.jobs import Matrix, Summer
+from cfrec.kernels.measure import Measure
+from cfrec.models.base import Compares, Demand, Model, Spread, Work
+from cfrec.models.neighbour_table import NeighbourTable
+from cfrec.models.weights import ScaledSettings
+from cfrec.options import option
+
+
+class NeighbourSettings(Measure, ScaledSettings):
+    after_fit: ClassVar[tuple[str, ...]] = (
+        "binary",
+        "log_scale",
+        "half_life",
+        "window",
+        "seed",
+        "exponent",
+    )
+    upper_limits = ("k",)
+
+    k: int = option(
+        30,
+        "K",
+        "Neighbours for each user or item.",
+        low=1,
+        steps=(3, 5, 10, 20, 30, 50, 80, 120, 200, 300),
+        turn=3,
+    )
+
+    def in_effect(self, name: str) -> Any:
+        return self.size_exponent if name == "beta" else super().in_effect(name)
+
+
+S = TypeVar("S", bound=NeighbourSettings)
+
+
+class NeighbourModel(Model[S], Compares):
+    """Its state is one table of neighbours, whose rows are found as they are needed."""
+
+    fits_in_parts = True
+    kind: str  # of that table
+
+    @abstractmethod
+    def rows_to_keep(self, demand: Demand) -> Sequence[int]:
+        """The rows to find before these users and visitors are served."""
+
+    @abstractmethod
+    def addends(self) -> Matrix:
+        """The rows that scores are weighted sums of."""
+
+    def fit(self, demand: Demand, spread: Spread) -> Arrays:
+        table = self.table
+        missing = table.missing(
+            range(table.width) if demand.everything else self.rows_to_keep(demand)
+        )
+        if not missing:
+            return self.state
+        label, unit = "Finding neighbours", self.explains_by
+        work = Work(
+            _find, missing, label, unit, table.k // 10 + 1, lambda: table.finder.expect(missing)
+        )
+        return table.add(missing, spread(work))
+
+    def expect(self, demand: Demand) -> None:
+        if demand.similar:
+            kind, members, n = demand.similar
+            if missing := self._tables[kind].missing(members, n):
+                self._tables[kind].finder.expect(missing)
+        else:
+            self.summer.expect(len(demand.users))
+
+    def similar(self, kind: str, members: Sequence[int], n: int) -> Lists:
+        return self.sharpened(self._tables[kind].rows(members, n))
+
+    def sharpened(self, found: Lists) -> Lists:
+        return Lists(found.indexes, self.settings.sharpened(found.values))
+
+    @cached_property
+    def table(self) -> NeighbourTable:
+        return self._table(self.kind, self.state)
+
+    @cached_property
+    def summer(self) -> Summer:
+        return engine.summer(self.addends(), self.interactions)
+
+    @cached_property
+    def _tables(self) -> dict[str, NeighbourTable]:
+        kinds = "user", "item"
+        return {kind: self.table if kind == self.kind else self._table(kind, {}) for kind in kinds}
+
+    def _table(self, kind: str, kept: Arrays) -> NeighbourTable:
+        return NeighbourTable(self.interactions, kind, self.settings, self.settings.k, kept)
+
+
+def _find(model: NeighbourModel[Any], members: Sequence[int]) -> Lists:
+    return model.table.finder.neighbours(members, model.table.k)

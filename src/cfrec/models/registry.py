@@ -1,0 +1,100 @@
+"""The models by name. No other module knows one model from another."""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from cfrec.errors import CfrecError, UsageError, missing_extra, named
+from cfrec.models.base import Model
+from cfrec.models.ease import EASESettings
+from cfrec.models.fm import FMSettings
+from cfrec.models.itemcf import ItemCF, ItemCFSettings
+from cfrec.models.popular import Popular, PopularSettings
+from cfrec.models.settings import Settings
+from cfrec.models.usercf import UserCF, UserCFSettings
+from cfrec.options import Option
+
+
+class Registered(NamedTuple):
+    settings: type[Settings]
+    model: type[Model[Any]] | str  # or its dotted name, if importing it takes an extra
+    extra: str
+
+
+MODELS: dict[str, Registered] = {}
+
+
+def register(settings: type[Settings], model: type[Model[Any]] | str, extra: str = "") -> None:
+    MODELS[settings.algo] = Registered(settings, model, extra)
+
+
+register(UserCFSettings, UserCF)
+register(ItemCFSettings, ItemCF)
+register(PopularSettings, Popular)
+register(FMSettings, "cfrec.models.fm.model.FM", "models")
+register(EASESettings, "cfrec.models.ease.model.EASE", "models")
+
+DEFAULT = UserCFSettings.algo
+COMPARED = UserCFSettings.algo, ItemCFSettings.algo  # by `evaluate`, unless others are named
+POPULAR = PopularSettings()  # the baseline and the fallback
+RATER = FMSettings(objective="rating")  # what `predict` trains
+BIASES = RATER.replace(factors=0)  # the baseline of ratings
+COMPARER = ItemCFSettings()  # answers `similar` for a model that cannot
+_FOR_ANY_MODEL = ("k",)  # so that one command line can run every model
+
+
+def model_class(algo: str) -> type[Model[Any]]:
+    _, model, extra = MODELS[algo]
+    if not isinstance(model, str):
+        return model
+    module, _, name = model.rpartition(".")
+    try:
+        found: type[Model[Any]] = getattr(import_module(module), name)
+    except ImportError as error:
+        raise missing_extra(named("algo", algo), extra) from error
+    return found
+
+
+def is_installed(algo: str) -> bool:
+    try:
+        return bool(model_class(algo))
+    except CfrecError:
+        return False
+
+
+def tunable() -> list[str]:
+    return [algo for algo in MODELS if algo != POPULAR.algo]
+
+
+def all_options() -> dict[str, Option]:
+    return {name: o for each in MODELS.values() for name, o in each.settings.declared.items()}
+
+
+def models_with(name: str) -> list[str]:
+    return [algo for algo, each in MODELS.items() if name in each.settings.declared]
+
+
+def make_settings(algo: str = DEFAULT, **values: Any) -> Settings:
+    """An option of another model is an error, unless it has its default value."""
+    if algo not in MODELS:
+        raise UsageError(f"{named('algo')} must be one of {', '.join(MODELS)}, not {algo!r}.")
+    own, others = MODELS[algo].settings, all_options()
+    for name in (values.keys() & others) - own.declared.keys():
+        value = others[name].checked(values.pop(name))
+        if value != others[name].default and name not in _FOR_ANY_MODEL:
+            users = " or ".join(named("algo", other) for other in models_with(name))
+            raise UsageError(
+                f"{named(name)} has no meaning for {algo}. Leave it out, or use {users}."
+            )
+    return own(**values)
+
+
+def settings_for(algos: Sequence[str], values: Mapping[str, Any]) -> list[Settings]:
+    """Each model gets the values that it has options for. One that none has is an error."""
+    taken = {name for name in values if set(models_with(name)) & set(algos)}
+    return [
+        make_settings(
+            algo, **{n: v for n, v in values.items() if algo in models_with(n) or n not in taken}
+        )
+        for algo in algos
+    ]

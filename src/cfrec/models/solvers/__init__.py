@@ -1,1 +1,0 @@
-"""Numerical cores of the learned models. They need numpy and know nothing of files or ids."""

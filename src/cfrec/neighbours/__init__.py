@@ -1,1 +1,0 @@
-"""The k most similar users or items, written once for both."""
