@@ -55,7 +55,7 @@ def test_no_modules_import_each_other_in_a_circle():
         module: {name if name in modules else name.rpartition(".")[0] for name in imports(path)}
         for module, path in modules.items()
     }
-    graph["cfrec.data.sources"].discard("cfrec.data.streams")
+    graph["cfrec.reading.sources"].discard("cfrec.reading.streams")
     order = list(TopologicalSorter(graph).static_order())
     assert order.index("cfrec.batch.pool") < order.index("cfrec.batch.runner")
 

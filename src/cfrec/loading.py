@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from cfrec import progress
 from cfrec.data.dataset import Dataset
-from cfrec.data.options import ReadOptions
-from cfrec.data.sources import locate_all, named_together
 from cfrec.errors import UsageError, counted
 from cfrec.files import StrPath
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.sources import locate_all, named_together
 
 
 def load(
@@ -42,8 +42,8 @@ def load(
 
     def parse() -> Dataset:
         # Imported here because a run that is served from the cache never parses.
-        from cfrec.data.assembly import assemble
-        from cfrec.data.joining import read_files
+        from cfrec.reading.assembly import assemble
+        from cfrec.reading.joining import read_files
 
         with _gc_paused():
             data = assemble(read_files(ratings, options), located, options, times, features)
@@ -62,8 +62,8 @@ def load(
 
 def from_rows(rows: Iterable[Any], *, times: bool = False, **reading: Any) -> Dataset:
     """Read (user, item[, rating[, time]]) tuples, or named tuples or dicts by their names."""
-    from cfrec.data.assembly import assemble
-    from cfrec.data.reader import read_values
+    from cfrec.reading.assembly import assemble
+    from cfrec.reading.reader import read_values
 
     options = ReadOptions(**reading)
     with _gc_paused():

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from cfrec import Recommender, load
-from cfrec.data import joining
 from cfrec.kernels.python.search import Search
+from cfrec.reading import joining
 from cfrec.store import cache
 from helpers import ALGOS, CFREC, as_csv, random_rows, write
 

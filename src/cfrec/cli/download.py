@@ -3,9 +3,9 @@ import shlex
 
 from cfrec import progress
 from cfrec.cli.command import command
-from cfrec.data.editions import EDITIONS, LICENCE, OFFICIAL_FOLDER
 from cfrec.errors import UsageError
 from cfrec.options import Options, option
+from cfrec.reading.editions import EDITIONS, LICENCE, OFFICIAL_FOLDER
 
 
 class Fetching(Options):
@@ -29,7 +29,7 @@ def download(asked: Fetching) -> None:
     Example:
       cfrec download ml-latest-small
     """
-    from cfrec.data.download import fetch
+    from cfrec.reading.download import fetch
 
     name = asked.name
     path = asked.output or f"{name}.zip"

@@ -10,11 +10,11 @@ from cfrec.cli.output import Destination
 from cfrec.cli.request import Origin
 from cfrec.cli.splitting import Test
 from cfrec.cli.workers import Sharing
-from cfrec.data.options import ReadOptions
 from cfrec.errors import UsageError
 from cfrec.files import PAGE, replacing
 from cfrec.models.registry import COMPARED, RATER, all_options
 from cfrec.options import Options, option
+from cfrec.reading.options import ReadOptions
 
 
 class Comparison(Options):

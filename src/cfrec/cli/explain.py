@@ -5,8 +5,8 @@ from cfrec.cli import request
 from cfrec.cli.command import ModelOptions, command
 from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
-from cfrec.data.options import ReadOptions
 from cfrec.options import Options, option
+from cfrec.reading.options import ReadOptions
 from cfrec.results import Contribution
 
 

@@ -9,10 +9,10 @@ from cfrec.cli.command import ModelOptions, command
 from cfrec.cli.request import Origin
 from cfrec.cli.terminal import is_terminal
 from cfrec.cli.workers import Sharing
-from cfrec.data.options import ReadOptions
 from cfrec.errors import UsageError
 from cfrec.files import MODEL
 from cfrec.options import Options, option
+from cfrec.reading.options import ReadOptions
 from cfrec.recommender import Recommender
 
 

@@ -4,9 +4,9 @@ from cfrec.cli import request
 from cfrec.cli.command import ModelOptions, command
 from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
-from cfrec.data.options import ReadOptions
 from cfrec.models.registry import RATER, all_options
 from cfrec.options import Options, option
+from cfrec.reading.options import ReadOptions
 from cfrec.results import Prediction
 
 _USABLE = RATER.declared.keys() - {"objective", "binary", "min_rating", "half_life", "window"}
@@ -38,7 +38,7 @@ def predict(
       cfrec fit --data ratings.csv --algo fm --objective rating -o stars.cfrec
       cfrec predict --model stars.cfrec --pairs pairs.csv
     """
-    from cfrec.data.lists import read_pairs
+    from cfrec.reading.lists import read_pairs
 
     if not origin.model:
         options.update(RATER.changed(), algo=RATER.algo)

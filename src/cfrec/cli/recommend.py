@@ -10,9 +10,9 @@ from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
 from cfrec.cli.served import Listing, Served
 from cfrec.cli.workers import Sharing
-from cfrec.data.options import ReadOptions
 from cfrec.errors import counted
 from cfrec.options import Options, option
+from cfrec.reading.options import ReadOptions
 from cfrec.recommender import Member
 from cfrec.results import Recommendation
 
@@ -91,12 +91,12 @@ def _bursts(
     elif who.users_from is None:
         yield recommender.members(sharing.part(who.user), fallback)
     elif who.users_from != "-":
-        from cfrec.data.lists import read_ids
+        from cfrec.reading.lists import read_ids
 
         names = read_ids(who.users_from, users, "user", reading.encoding)
         yield recommender.members(sharing.part(names), fallback)
     else:
-        from cfrec.data.lists import id_bursts
+        from cfrec.reading.lists import id_bursts
 
         yield []  # sends the header, which a coprocess may wait for
         before = 0

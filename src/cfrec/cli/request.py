@@ -6,13 +6,13 @@ from typing import Literal
 
 from cfrec.cli.command import ModelOptions, protect
 from cfrec.data.dataset import Dataset
-from cfrec.data.options import ReadOptions
-from cfrec.data.sources import Source, demo_path, named_together
 from cfrec.errors import DataError, UsageError, named
 from cfrec.loading import load
 from cfrec.models import registry
 from cfrec.models.settings import Settings
 from cfrec.options import Options, option
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.sources import Source, demo_path, named_together
 from cfrec.recommender import Recommender
 
 _FEATURE_FILES = "user_features", "item_features"

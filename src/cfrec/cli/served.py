@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cfrec import progress
-from cfrec.data.options import ReadOptions
 from cfrec.errors import CfrecError, quoted
 from cfrec.files import stamp
 from cfrec.filters import Filling, Filters, make_policy
 from cfrec.options import option
+from cfrec.reading.options import ReadOptions
 from cfrec.recommender import Recommender
 
 
@@ -27,7 +27,7 @@ class Listing(Filling):
     def filters(self, recommender: Recommender, reading: ReadOptions) -> Filters:
         exclude, only, pairs = list(self.exclude), None, []
         if self.exclude_from or self.only_from is not None or self.exclude_pairs:
-            from cfrec.data.lists import read_ids, read_pairs
+            from cfrec.reading.lists import read_ids, read_pairs
 
             items = recommender.names.ids("item")
             for path in self.exclude_from:

@@ -7,9 +7,9 @@ from cfrec.cli.command import ModelOptions, command
 from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
 from cfrec.cli.workers import Sharing
-from cfrec.data.options import ReadOptions
 from cfrec.errors import counted
 from cfrec.options import Options, option
+from cfrec.reading.options import ReadOptions
 
 
 class Likeness(Options):

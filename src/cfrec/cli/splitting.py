@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from cfrec.cli import request
 from cfrec.cli.request import Origin
 from cfrec.data.dataset import Dataset
-from cfrec.data.options import ReadOptions, SideFiles
 from cfrec.evaluation.splits import Fold, Plan, choose_folds
 from cfrec.loading import load
 from cfrec.models.settings import Settings
 from cfrec.options import option
+from cfrec.reading.options import ReadOptions, SideFiles
 
 
 class Test(Plan):

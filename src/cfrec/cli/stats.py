@@ -7,8 +7,8 @@ from cfrec.cli.command import command
 from cfrec.cli.output import Destination
 from cfrec.cli.request import Origin
 from cfrec.cli.terminal import printable
-from cfrec.data.options import ReadOptions
 from cfrec.data.stats import Histogram, describe, histograms
+from cfrec.reading.options import ReadOptions
 
 
 @command(without=("no_features", "user_features", "item_features"))

@@ -8,12 +8,12 @@ from cfrec.cli.output import Destination, Printing
 from cfrec.cli.request import Origin
 from cfrec.cli.splitting import Test
 from cfrec.cli.workers import Sharing
-from cfrec.data.options import ReadOptions
 from cfrec.errors import UsageError, counted
 from cfrec.evaluation.budget import Budget
 from cfrec.evaluation.splits import Plan, folds_of
 from cfrec.models import registry
 from cfrec.models.settings import Settings
+from cfrec.reading.options import ReadOptions
 from cfrec.recommender import Recommender
 
 

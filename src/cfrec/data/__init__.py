@@ -1,1 +1,1 @@
-"""Files become a Dataset: both inverted indexes, the id tables, titles and features."""
+"""What is held: both inverted indexes, the id tables, titles and features."""

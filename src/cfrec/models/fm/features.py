@@ -10,9 +10,9 @@ from math import sqrt
 import numpy as np
 
 from cfrec.data.dataset import Columns
-from cfrec.data.numbers import NumberReader
 from cfrec.errors import DataError, quoted
 from cfrec.models.fm.side import FeatureMatrix
+from cfrec.reading.numbers import NumberReader
 
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "#n/a"}
 _CODE_COLUMN = r"(?i)zip|post|code|(^|[\W_])id$|(?-i:[a-z]I[dD])$"

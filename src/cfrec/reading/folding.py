@@ -9,8 +9,8 @@ from string import ascii_lowercase
 from unicodedata import is_normalized, normalize
 
 from cfrec.data.arrays import extend_mapped, folded, gather
-from cfrec.data.log import IdColumn
-from cfrec.data.misspellings import told_apart
+from cfrec.reading.log import IdColumn
+from cfrec.reading.misspellings import told_apart
 
 _SAMPLE = 200
 

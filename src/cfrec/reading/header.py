@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from cfrec.data import vocabulary
-from cfrec.data.contents import NO_VALUE, TICKS
-from cfrec.data.numbers import is_number
-from cfrec.data.options import ReadOptions
-from cfrec.data.records import COMMENT
-from cfrec.data.sample import MAX_COLUMNS, Row, column_of, is_comment, usual_width
-from cfrec.data.sources import Source
-from cfrec.data.times import looks_like_date
 from cfrec.errors import DataError, listed
+from cfrec.reading import vocabulary
+from cfrec.reading.contents import NO_VALUE, TICKS
+from cfrec.reading.numbers import is_number
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.records import COMMENT
+from cfrec.reading.sample import MAX_COLUMNS, Row, column_of, is_comment, usual_width
+from cfrec.reading.sources import Source
+from cfrec.reading.times import looks_like_date
 
 
 class HeaderFinder:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cfrec.data import vocabulary
-from cfrec.data.options import ReadOptions
+from cfrec.reading import vocabulary
+from cfrec.reading.options import ReadOptions
 
 
 def named_as_in_data(options: ReadOptions, reading: dict[str, Any]) -> ReadOptions:

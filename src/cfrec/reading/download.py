@@ -13,9 +13,9 @@ import zlib
 from typing import IO, Any
 
 from cfrec import progress
-from cfrec.data.editions import EDITIONS
 from cfrec.errors import DataError, UsageError
 from cfrec.files import check_targets, replacing
+from cfrec.reading.editions import EDITIONS
 from cfrec.version import __version__
 
 MAX_BYTES = 2 << 30

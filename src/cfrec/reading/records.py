@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from cfrec.data.streams import MAX_LINE_LENGTH
 from cfrec.errors import DataError, quoted
+from cfrec.reading.streams import MAX_LINE_LENGTH
 
 MAX_CELLS = 1_000_000  # in one line
 SECTIONS = (

@@ -3,14 +3,14 @@
 import re
 from itertools import pairwise
 
-from cfrec.data.columns import Roles
-from cfrec.data.contents import MARKERS, NO_VALUE
-from cfrec.data.numbers import is_amount
-from cfrec.data.records import SECTIONS, BadLines, Remedy
-from cfrec.data.sample import UNCLOSED
-from cfrec.data.shapes import Shape
-from cfrec.data.table import Table
 from cfrec.errors import DataError, quoted
+from cfrec.reading.columns import Roles
+from cfrec.reading.contents import MARKERS, NO_VALUE
+from cfrec.reading.numbers import is_amount
+from cfrec.reading.records import SECTIONS, BadLines, Remedy
+from cfrec.reading.sample import UNCLOSED
+from cfrec.reading.shapes import Shape
+from cfrec.reading.table import Table
 
 BRACKETS = "the lines hold lists in brackets. Write the items without brackets and quotes."
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cfrec.data import log, streams
+from cfrec.reading import log, streams
 from helpers import as_csv, random_rows, write
 
 GOOD = "user,item,rating\nA,a,4\n"

@@ -9,13 +9,13 @@ from struct import pack
 from typing import Any
 
 from cfrec.data.arrays import MAX_ID_LENGTH, extend, gather
-from cfrec.data.columns import Roles
-from cfrec.data.contents import MARKER_WORDS, MARKERS, NO_VALUE
-from cfrec.data.numbers import NumberReader, is_amount
-from cfrec.data.options import ReadOptions
-from cfrec.data.records import BadLines, Block, is_remark
-from cfrec.data.times import TimeColumn
 from cfrec.errors import DataError, quoted
+from cfrec.reading.columns import Roles
+from cfrec.reading.contents import MARKER_WORDS, MARKERS, NO_VALUE
+from cfrec.reading.numbers import NumberReader, is_amount
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.records import BadLines, Block, is_remark
+from cfrec.reading.times import TimeColumn
 
 MAX_ROWS = 1_000_000_000
 _NOT_AN_ID = r"(?m)^(#+( |$)|// |% |:?---)"  # a comment, or the rule under a header

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from cfrec.data import contents, vocabulary
-from cfrec.data.contents import AMOUNTS, GAPS, IDS, NO_VALUE, TICKS, Kind
-from cfrec.data.numbers import is_amount, is_number
-from cfrec.data.records import HEADING
 from cfrec.errors import DataError, quoted
+from cfrec.reading import contents, vocabulary
+from cfrec.reading.contents import AMOUNTS, GAPS, IDS, NO_VALUE, TICKS, Kind
+from cfrec.reading.numbers import is_amount, is_number
+from cfrec.reading.records import HEADING
 
 _MOST_SHOWN = 20
 LAYOUT_ADVICE = {

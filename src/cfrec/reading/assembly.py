@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from cfrec.data import folding, movielens
-from cfrec.data.attributes import Attributes, read_catalog, read_features, stacked
 from cfrec.data.dataset import Dataset
-from cfrec.data.headings import named_as_in_data
-from cfrec.data.indexing import build_index
-from cfrec.data.log import Log
-from cfrec.data.misspellings import doubts
-from cfrec.data.options import ReadOptions
-from cfrec.data.sources import Located, Source
 from cfrec.errors import DataError, listed
+from cfrec.reading import folding, movielens
+from cfrec.reading.attributes import Attributes, read_catalog, read_features, stacked
+from cfrec.reading.headings import named_as_in_data
+from cfrec.reading.indexing import build_index
+from cfrec.reading.log import Log
+from cfrec.reading.misspellings import doubts
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.sources import Located, Source
 
 
 def assemble(

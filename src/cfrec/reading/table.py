@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from cfrec.data import vocabulary
-from cfrec.data.header import HeaderFinder, has_row_names
-from cfrec.data.numbers import is_number
-from cfrec.data.options import SEPARATORS, ReadOptions
-from cfrec.data.records import BadLines, Block, Splitter, is_remark
-from cfrec.data.sample import MAX_COLUMNS, Row, Text, column_of, is_comment, usual_width
 from cfrec.errors import DataError, listed
+from cfrec.reading import vocabulary
+from cfrec.reading.header import HeaderFinder, has_row_names
+from cfrec.reading.numbers import is_number
+from cfrec.reading.options import SEPARATORS, ReadOptions
+from cfrec.reading.records import BadLines, Block, Splitter, is_remark
+from cfrec.reading.sample import MAX_COLUMNS, Row, Text, column_of, is_comment, usual_width
 
 
 class Table:

@@ -4,18 +4,18 @@ import re
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from cfrec.data import vocabulary
 from cfrec.data.arrays import MAX_ID_LENGTH, Ids, Texts
 from cfrec.data.dataset import Columns
-from cfrec.data.folding import unified
-from cfrec.data.headings import column_named, side_options
-from cfrec.data.numbers import is_number
-from cfrec.data.options import ReadOptions
-from cfrec.data.records import BadLines
-from cfrec.data.sample import Text
-from cfrec.data.sources import Source
-from cfrec.data.table import Table
 from cfrec.errors import DataError, listed, quoted
+from cfrec.reading import vocabulary
+from cfrec.reading.folding import unified
+from cfrec.reading.headings import column_named, side_options
+from cfrec.reading.numbers import is_number
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.records import BadLines
+from cfrec.reading.sample import Text
+from cfrec.reading.sources import Source
+from cfrec.reading.table import Table
 
 _AMOUNT = r"([$€£¥₹]?)\s?(-?\d[\d.,]*)(\s?[$€£¥₹%]|\s[^\W\d]{1,3}|)"
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from cfrec.data.editions import EDITIONS, Checksum
+from cfrec.reading.editions import EDITIONS, Checksum
 from helpers import T, write
 
 buffer = io.BytesIO()

@@ -11,8 +11,8 @@ from importlib import import_module
 from typing import IO, TYPE_CHECKING, Any
 
 from cfrec import progress
-from cfrec.data.sources import Source, ratings_member
 from cfrec.errors import DataError
+from cfrec.reading.sources import Source, ratings_member
 
 if TYPE_CHECKING:
     from zipfile import ZipFile

@@ -62,7 +62,7 @@ def locate(path: str) -> Located:
     if not os.path.isfile(path) or path == "-":
         return Located(Source(path), {})
     if path.lower().endswith(".zip"):
-        from cfrec.data.streams import zip_members
+        from cfrec.reading.streams import zip_members
 
         members = zip_members(Source(path))
         chosen = ratings_member(path, members)

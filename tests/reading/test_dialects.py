@@ -12,8 +12,8 @@ from random import Random
 import pytest
 
 import cfrec
-from cfrec.data import streams
-from cfrec.data.records import Splitter
+from cfrec.reading import streams
+from cfrec.reading.records import Splitter
 from helpers import CFREC, as_csv, contents, needs_linux, run, write
 
 ROWS = [("1", "a", 4), ("1", "b", 3.5), ("2", "a", 5), ("3", "c", 0.5)]

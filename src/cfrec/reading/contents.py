@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from itertools import pairwise
 
-from cfrec.data import vocabulary
-from cfrec.data.numbers import is_amount, is_number
-from cfrec.data.times import looks_like_date
+from cfrec.reading import vocabulary
+from cfrec.reading.numbers import is_amount, is_number
+from cfrec.reading.times import looks_like_date
 
 # What databases, pandas and spreadsheets write for no value.
 MARKERS = frozenset(("", r"\N", "NULL", "(null)", "nan", "NaN", "NaT", "<NA>", "#N/A"))

@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 import cfrec
-from cfrec.data.records import Splitter
+from cfrec.reading.records import Splitter
 from exports import EXPORTS, MANY, log
 from helpers import CASES, contents, write
 

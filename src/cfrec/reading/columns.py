@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cfrec.data import contents, fit, vocabulary
-from cfrec.data.contents import AMOUNTS, IDS, NO_VALUE, TIMES, Kind
-from cfrec.data.options import ReadOptions
-from cfrec.data.shapes import Shape
-from cfrec.data.times import looks_like_date, looks_like_epoch
 from cfrec.errors import DataError, UsageError, listed, quoted
+from cfrec.reading import contents, fit, vocabulary
+from cfrec.reading.contents import AMOUNTS, IDS, NO_VALUE, TIMES, Kind
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.shapes import Shape
+from cfrec.reading.times import looks_like_date, looks_like_epoch
 
 _IDS = ("user", "item")
 _NAME_THE_RATING = (

@@ -13,9 +13,9 @@ from math import isfinite
 from typing import NamedTuple, Self
 
 from cfrec.data.arrays import extend
-from cfrec.data.options import ReadOptions
-from cfrec.data.records import BadLines
 from cfrec.errors import DataError, quoted
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.records import BadLines
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"

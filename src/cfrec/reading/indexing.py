@@ -10,9 +10,9 @@ from typing import Any
 from cfrec import progress
 from cfrec.data.arrays import Ids, Rows, extend, gather
 from cfrec.data.interactions import Interactions
-from cfrec.data.log import IdColumn, Log
 from cfrec.errors import DataError
 from cfrec.ranking import in_id_order
+from cfrec.reading.log import IdColumn, Log
 
 _STRETCH = 1 << 15  # rows handled in one C call
 

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from typing import Any
 
-from cfrec.data import faults, vocabulary
-from cfrec.data.columns import Roles, find_roles
-from cfrec.data.layouts import Lists, Matrix
-from cfrec.data.log import Log
-from cfrec.data.options import SEPARATORS, ReadOptions
-from cfrec.data.records import BadLines, Block, trimmed
-from cfrec.data.sample import Text
-from cfrec.data.shapes import Shape
-from cfrec.data.sources import Source
-from cfrec.data.table import Table
 from cfrec.errors import DataError, UsageError
+from cfrec.reading import faults, vocabulary
+from cfrec.reading.columns import Roles, find_roles
+from cfrec.reading.layouts import Lists, Matrix
+from cfrec.reading.log import Log
+from cfrec.reading.options import SEPARATORS, ReadOptions
+from cfrec.reading.records import BadLines, Block, trimmed
+from cfrec.reading.sample import Text
+from cfrec.reading.shapes import Shape
+from cfrec.reading.sources import Source
+from cfrec.reading.table import Table
 
 _ROWS_A_BLOCK = 5000
 

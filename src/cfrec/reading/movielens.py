@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterable
 
-from cfrec.data import vocabulary
-from cfrec.data.attributes import Attributes, read_catalog, read_cells
-from cfrec.data.options import ReadOptions
-from cfrec.data.sample import Text
-from cfrec.data.sources import Located, Source
-from cfrec.data.table import Table
+from cfrec.reading import vocabulary
+from cfrec.reading.attributes import Attributes, read_catalog, read_cells
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.sample import Text
+from cfrec.reading.sources import Located, Source
+from cfrec.reading.table import Table
 
 _GENRES_100K = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cfrec import progress
-from cfrec.data import vocabulary
 from cfrec.data.arrays import extend_mapped, gather
-from cfrec.data.log import MAX_ROWS, IdColumn, Log, RatingColumn
-from cfrec.data.options import ReadOptions
-from cfrec.data.reader import read_file
-from cfrec.data.sample import EmptyFileError
-from cfrec.data.sources import Source, named_together
-from cfrec.data.times import TimeColumn
 from cfrec.errors import DataError, quoted
+from cfrec.reading import vocabulary
+from cfrec.reading.log import MAX_ROWS, IdColumn, Log, RatingColumn
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.reader import read_file
+from cfrec.reading.sample import EmptyFileError
+from cfrec.reading.sources import Source, named_together
+from cfrec.reading.times import TimeColumn
 
 _AMOUNTS = "play|listen|count|weight"
 

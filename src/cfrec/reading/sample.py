@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from cfrec.data.options import ReadOptions
-from cfrec.data.records import COMMENT, Splitter, end_of_cells, last_line, trimmed
-from cfrec.data.sources import Source
-from cfrec.data.streams import text_blocks
 from cfrec.errors import DataError
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.records import COMMENT, Splitter, end_of_cells, last_line, trimmed
+from cfrec.reading.sources import Source
+from cfrec.reading.streams import text_blocks
 
 MAX_COLUMNS = 10_000
 UNCLOSED = '"'  # the one cell of a sampled line whose quote does not close

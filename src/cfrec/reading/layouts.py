@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from itertools import count, islice, pairwise
 
-from cfrec.data import contents, vocabulary
 from cfrec.data.arrays import gather
-from cfrec.data.contents import GAPS, MARKERS, NO_VALUE, TICKS, Kind
-from cfrec.data.faults import BRACKETS, are_many
-from cfrec.data.numbers import is_amount, is_number
-from cfrec.data.options import SEPARATORS, ReadOptions
-from cfrec.data.records import SECTIONS, BadLines, Splitter, trimmed
-from cfrec.data.sample import Row, Text, usual_width
-from cfrec.data.shapes import LAYOUT_ADVICE, Shape
-from cfrec.data.table import Table
 from cfrec.errors import DataError, quoted
+from cfrec.reading import contents, vocabulary
+from cfrec.reading.contents import GAPS, MARKERS, NO_VALUE, TICKS, Kind
+from cfrec.reading.faults import BRACKETS, are_many
+from cfrec.reading.numbers import is_amount, is_number
+from cfrec.reading.options import SEPARATORS, ReadOptions
+from cfrec.reading.records import SECTIONS, BadLines, Splitter, trimmed
+from cfrec.reading.sample import Row, Text, usual_width
+from cfrec.reading.shapes import LAYOUT_ADVICE, Shape
+from cfrec.reading.table import Table
 
 _AS_ROWS = "If each line is one user and one item, leave out the layout option."
 _COMMENT = re.compile(r"#(\s|$)|```")

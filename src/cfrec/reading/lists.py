@@ -4,16 +4,17 @@ import codecs
 import re
 from collections.abc import Callable, Iterator
 
-from cfrec.data import vocabulary
 from cfrec.data.arrays import Ids, gather
 from cfrec.data.dataset import Dataset
-from cfrec.data.headings import column_named, named_as_in_data, side_options
-from cfrec.data.misspellings import check_spellings
-from cfrec.data.options import ReadOptions
-from cfrec.data.reader import read_text
-from cfrec.data.sample import EmptyFileError, Text
-from cfrec.data.sources import Source
-from cfrec.data.streams import (
+from cfrec.errors import DataError, quoted
+from cfrec.reading import vocabulary
+from cfrec.reading.headings import column_named, named_as_in_data, side_options
+from cfrec.reading.misspellings import check_spellings
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.reader import read_text
+from cfrec.reading.sample import EmptyFileError, Text
+from cfrec.reading.sources import Source
+from cfrec.reading.streams import (
     MAX_LINE_LENGTH,
     codec,
     line_too_long,
@@ -21,8 +22,7 @@ from cfrec.data.streams import (
     reading,
     text_blocks,
 )
-from cfrec.data.table import Table
-from cfrec.errors import DataError, quoted
+from cfrec.reading.table import Table
 
 
 def read_ids(path: str, known: Ids, kind: str, encoding: str | None) -> list[str]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from cfrec.data import contents, vocabulary
-from cfrec.data.contents import AMOUNTS, IDS, TIMES, Kind, has_fractions
-from cfrec.data.shapes import Shape
+from cfrec.reading import contents, vocabulary
+from cfrec.reading.contents import AMOUNTS, IDS, TIMES, Kind, has_fractions
+from cfrec.reading.shapes import Shape
 
 
 def misfit_as_id(shape: Shape, at: int) -> str | None:

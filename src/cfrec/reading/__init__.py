@@ -1,0 +1,1 @@
+"""Files become a Dataset: sources, dialects, column roles, checks and the index."""
