@@ -87,9 +87,10 @@ def ratings_member(archive: str, members: list[str]) -> str:
 
 def demo_path() -> str:
     """The toy set: inside the package in a wheel, at the top of a checkout."""
-    here = os.path.dirname(__file__)
-    packaged = os.path.join(here, "interests.csv")
-    in_checkout = os.path.normpath(os.path.join(here, "../../../data/interests.csv"))
+    from importlib.resources import files
+
+    packaged = str(files("cfrec.data") / "interests.csv")
+    in_checkout = os.path.normpath(os.path.join(packaged, "../../../../data/interests.csv"))
     return packaged if os.path.exists(packaged) else in_checkout
 
 
