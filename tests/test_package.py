@@ -55,9 +55,22 @@ def test_no_modules_import_each_other_in_a_circle():
         module: {name if name in modules else name.rpartition(".")[0] for name in imports(path)}
         for module, path in modules.items()
     }
-    graph["cfrec.reading.sources"].discard("cfrec.reading.streams")
     order = list(TopologicalSorter(graph).static_order())
     assert order.index("cfrec.batch.pool") < order.index("cfrec.batch.runner")
+
+
+def test_only_the_command_line_spells_flags():
+    found = []
+    for path in set(SOURCE.rglob("*.py")) - set(SOURCE.glob("cli/*.py")):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in set(nodes) - docstrings:
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                # A flag may also go on in an f-string's field. CSS has --name: and var(--name).
+                flags = re.findall(r"(?<![\w-])(?<!var\()--(?:[a-z][a-z-]*+(?!:)|$)", node.value)
+                found += [(path.name, flag) for flag in flags]
+    # What makes every flag, and the flags of `dask worker`.
+    assert sorted(flag for _, flag in found) == ["--", "--nthreads", "--nworkers"], found
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 _NAMED = r"\x02(\w+)=?([^\x02\x03]*)\x03"  # `quoted` leaves no control character in users' text
+_EITHER = r"\x0e([^\x0e\x1f]*)\x1f([^\x0e\x0f]*)\x0f"
 _IN_PYTHON = {"data": "load()", "model": "open_model()", "genre": "genres"}
 
 
@@ -22,7 +23,7 @@ class CfrecError(Exception):
         return list(dict.fromkeys(name for name, _ in re.findall(_NAMED, self.text)))
 
     def __str__(self) -> str:
-        return spelled(self.text, _as_keyword)
+        return spelled(re.sub(_EITHER, r"\2", self.text), _as_keyword)
 
 
 class DataError(CfrecError):
@@ -42,9 +43,14 @@ def named(option: str, value: object = None) -> str:
     return f"\x02{option}{'' if value is None else f'={value!r}'}\x03"
 
 
+def either(on_command_line: str, in_python: str) -> str:
+    """Words of advice that only one of the two can follow."""
+    return f"\x0e{on_command_line}\x1f{in_python}\x0f"
+
+
 def spelled(text: str, spell: Callable[[str, str], str]) -> str:
     """`spell` takes an option's name, and its value's repr or nothing."""
-    return re.sub(_NAMED, lambda match: spell(*match.groups()), text)
+    return re.sub(_NAMED, lambda match: spell(*match.groups()), re.sub(_EITHER, r"\1", text))
 
 
 def _as_keyword(name: str, value: str) -> str:

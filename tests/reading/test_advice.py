@@ -1,23 +1,24 @@
 """Whoever does what an error says gets the right reading or another error, never a wrong one."""
 
 import re
-import shlex
+from ast import literal_eval
 
 import pytest
 
-import cfrec
+from cfrec import CfrecError, DataError, load
 from exports import EXPORTS
 from helpers import CASES, write
 
 ROLES = ("user", "item", "rating")
-VALUE = r"(?:\d+|none|yes|no|baskets|adjacency|matrix|tab|space)\b|'.+?'"
-OPTION = rf"--(skip-bad-lines|[a-z]+-col|layout|has-header|sep|quotes)(?: ({VALUE}))?"
+VALUE = r"\d+|True|False|'.+?'"
+NAME = "skip_bad_lines|[a-z]+_col|layout(?! option)|has_header|sep|quotes(?==)"
+OPTION = rf"\b({NAME})\b(?:=({VALUE}))?"
 
 
 def outcome(options):
     try:
-        data = cfrec.load("f.csv", **options)
-    except cfrec.CfrecError as error:
+        data = load("f.csv", **options)
+    except CfrecError as error:
         return str(error)
     index = data.interactions
     return (len(index.users), len(index.items), len(index)), index.ratings is not None
@@ -28,15 +29,12 @@ def advised(message, export):
     answers = dict(zip(ROLES, export.columns or ()))
     asked = {}
     for name, value in re.findall(OPTION, message):
-        field = name.replace("-", "_")
-        if name == "skip-bad-lines":
-            yield {field: True}
-        elif value:
-            yield {field: {"yes": True, "no": False}.get(value, shlex.split(value)[0])}
+        if value:
+            yield {name: literal_eval(value)}
         else:
-            assert name.endswith("-col"), f"--{name} is advised without a value: {message}"
+            assert name.endswith("_col"), f"{name} is advised without a value: {message}"
             if name[:-4] in answers:
-                asked[field] = answers[name[:-4]]
+                asked[name] = answers[name[:-4]]
     if asked:
         yield asked
 
@@ -78,3 +76,47 @@ def test_every_case_without_a_plain_header_is_followed():
             users, items = map(set, zip(*pairs))
             write("f.csv", content)
             assert outcome({})[0] == (len(users), len(items), len(pairs)), path.name
+
+
+@pytest.mark.parametrize(
+    ("text", "advice", "time"),
+    [
+        ("user,item,time\na,x,01/02/1970\n", "date_order='dmy'", 31 * 86400),
+        ("user,item,time\na,x,25570\n", "time_unit='excel'", 86400),
+        ("user;item;rating;time\na;x;1,234;7\n", "decimal='point'", 7),
+        ("user,item,time\na,x,7\n".encode("utf-16-le"), "encoding='utf-16'", 7),
+    ],
+)
+def test_advice_about_values_is_python(text, advice, time):
+    with pytest.raises(DataError, match=advice):
+        load(write("f.csv", text), times=True)
+    name, value = advice.split("=")
+    if name == "encoding":
+        write("f.csv", text.decode("utf-16-le").encode("utf-16"))
+    data = load("f.csv", times=True, **{name: literal_eval(value)})
+    assert list(data.interactions.times) == [time]
+
+
+@pytest.mark.parametrize(
+    ("content", "in_python", "on_command_line"),
+    [
+        (b"\x89CFREC\r\n", "Open it with open_model().", "Open it with --model."),
+        (b"\x28\xb5\x2f\xfd", "zstd. Unpack it first.", "zstd -dc FILE | cfrec ... --data -."),
+        (
+            b"a,b,c,d,e\n" * 2,
+            "rating_col, which may be 'none'.",
+            "--rating-col, which may be none.",
+        ),
+    ],
+)
+def test_each_front_end_gets_advice_that_it_can_follow(cfrec, content, in_python, on_command_line):
+    write("f.csv", content)
+    assert in_python in outcome({})
+    cfrec.error("stats --data f.csv", on_command_line)
+
+
+def test_a_stored_problem_is_spelled_by_whoever_meets_it(cfrec):
+    write("f.csv", "user,item,rating,time\na,x,1,01/02/2024\na,x,2,03/04/2024\n")
+    assert "--date-order dmy, mdy or ymd" in cfrec("stats --data f.csv").stderr
+    with pytest.raises(DataError, match="date_order='dmy', 'mdy' or 'ymd'"):
+        load("f.csv").interactions.trusted_ratings()

@@ -124,38 +124,38 @@ def test_files_without_ratings(text):
 @pytest.mark.parametrize(
     ("text", "options", "fragment", "expected"),
     [
-        (each_line("{0},{1},964982703"), {"time_col": 3}, "--time-col 3", UNRATED),
+        (each_line("{0},{1},964982703"), {"time_col": 3}, "time_col=3", UNRATED),
         (
             each_line("{0},{1},x,{2}", "user,sku,item_id,rating"),
             {"item_col": "SKU"},
-            "--item-col",
+            "item_col",
             EXPECTED,
         ),
-        ("who,what,stars\n" + BODY, {"user_col": 1, "item_col": "what"}, "--user-col", EXPECTED),
-        (each_line("x,y,{0},{1},{2}"), {"user_col": 3, "item_col": 4}, "--item-col", EXPECTED),
-        (each_line("{0},{1},red"), {"rating_col": "none"}, "--rating-col none", UNRATED),
-        (CLEAN.replace(",", "~"), {"sep": "~"}, "--sep", EXPECTED),
-        ("1 7\t4\n", {"sep": "space"}, "--sep", {("1", "7"): 4}),
+        ("who,what,stars\n" + BODY, {"user_col": 1, "item_col": "what"}, "user_col", EXPECTED),
+        (each_line("x,y,{0},{1},{2}"), {"user_col": 3, "item_col": 4}, "item_col", EXPECTED),
+        (each_line("{0},{1},red"), {"rating_col": "none"}, "rating_col='none'", UNRATED),
+        (CLEAN.replace(",", "~"), {"sep": "~"}, "\\bsep\\b", EXPECTED),
+        ("1 7\t4\n", {"sep": "space"}, "\\bsep\\b", {("1", "7"): 4}),
         (
             'u\t"Up\t1\nv\t12"\t1\nw\tx\t1\n',
             {"quotes": False},
-            "--quotes no",
+            "quotes=False",
             dict.fromkeys([("u", '"Up'), ("v", '12"'), ("w", "x")], 1),
         ),
         (
             each_line("{at},{0},7,3"),
             {"user_col": 2, "item_col": 3, "rating_col": "none"},
-            "--user-col",
+            "user_col",
             {(u, "7"): 1 for u in "123"},
         ),
-        ("user,amount\n1,5\n", {"item_col": 2}, "--item-col", {("1", "5"): 1}),
-        ("a;b|c\n", {"sep": "|"}, "--sep", {("a;b", "c"): 1}),
-        ("ann,book\n", {"has_header": False}, "--has-header", {("ann", "book"): 1}),
-        ("u;i;1,234\n", {"decimal": "point"}, "--decimal", {("u", "i"): 1234}),
-        ("u;i;1.234\n", {"decimal": "comma"}, "--decimal", {("u", "i"): 1234}),
-        (CLEAN.encode("utf-16"), {"encoding": "utf-16"}, "--encoding", EXPECTED),
-        (CLEAN.encode("utf-16-le"), {"encoding": "utf-16-le"}, "--encoding", EXPECTED),
-        ("Zoë,thé\n".encode("cp1252"), {"encoding": "cp1252"}, "--encoding", {("Zoë", "thé"): 1}),
+        ("user,amount\n1,5\n", {"item_col": 2}, "item_col", {("1", "5"): 1}),
+        ("a;b|c\n", {"sep": "|"}, "\\bsep\\b", {("a;b", "c"): 1}),
+        ("ann,book\n", {"has_header": False}, "has_header", {("ann", "book"): 1}),
+        ("u;i;1,234\n", {"decimal": "point"}, "decimal", {("u", "i"): 1234}),
+        ("u;i;1.234\n", {"decimal": "comma"}, "decimal", {("u", "i"): 1234}),
+        (CLEAN.encode("utf-16"), {"encoding": "utf-16"}, "encoding", EXPECTED),
+        (CLEAN.encode("utf-16-le"), {"encoding": "utf-16-le"}, "encoding", EXPECTED),
+        ("Zoë,thé\n".encode("cp1252"), {"encoding": "cp1252"}, "encoding", {("Zoë", "thé"): 1}),
     ],
 )
 def test_what_cannot_be_told_names_the_option_that_settles_it(text, options, fragment, expected):
@@ -188,12 +188,12 @@ def test_baskets_and_adjacency_lists():
         *(("4", item) for item in ("bread", "jam", "egg", "ham")),
     }
     assert read("Item1,Item2\na,b\na,\nc\n", layout="baskets") == UNRATED
-    with pytest.raises(cfrec.DataError, match="--layout adjacency"):
+    with pytest.raises(cfrec.DataError, match="layout='adjacency'"):
         read("basket,item\n1,a\n1,b\n", layout="baskets")
     for text in ("1 a b\n2 a\n4\n3  c \n", "user,item1,item2\n1,a,b\n2,a,\n3,c,\n"):
         assert read(text, layout="adjacency") == UNRATED
     for text in (baskets, "1 7 8 9\n2 7\n", "a,b,c\nd,e,f\n"):
-        with pytest.raises(cfrec.DataError, match="--layout baskets"):
+        with pytest.raises(cfrec.DataError, match="layout='baskets'"):
             read(text)
 
 
@@ -289,3 +289,14 @@ def test_the_block_reader_agrees_with_the_csv_path(monkeypatch):
     monkeypatch.setattr(Splitter, "_plain", lambda self, text: [])
     monkeypatch.setattr(Splitter, "_quoted", lambda self, text: [])
     assert [outcome(text, skip) for text in texts for skip in (False, True)] == quick
+
+
+def test_a_long_quoted_cell_is_read_and_the_limit_of_csv_stays():
+    limit = csv.field_size_limit(1000)
+    try:
+        review = "so, " * 50_000
+        data = cfrec.load(write("f.csv", f'user,item,review\nb,y,no\na,x,"{review}\nso"\n'))
+        assert csv.field_size_limit() == 1000
+    finally:
+        csv.field_size_limit(limit)
+    assert contents(data) == {("a", "x"): 1, ("b", "y"): 1}

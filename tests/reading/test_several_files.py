@@ -81,7 +81,7 @@ def test_a_day_of_guests_alone_may_be_skipped():
 
 def test_a_day_of_single_items_is_not_split_at_spaces():
     days = "green tea,jam\njam,oat\n", "green tea\n"
-    with pytest.raises(cfrec.DataError, match=r"1\.csv.*--sep"):
+    with pytest.raises(cfrec.DataError, match=r"1\.csv.*with sep"):
         load(*days, layout="baskets")
     assert ("3", "green tea") in contents(load(*days, layout="baskets", sep="comma"))
 
@@ -100,7 +100,7 @@ def test_the_whole_log_settles_day_and_month():
 
 def test_each_file_may_write_times_its_own_way():
     assert dated("20240201", FEBRUARY, "2024-02-01") == [FEBRUARY] * 3
-    with pytest.raises(cfrec.DataError, match=r"1\.csv, line 2.*--time-unit"):
+    with pytest.raises(cfrec.DataError, match=r"1\.csv, line 2.*time_unit="):
         dated(FEBRUARY, 45323)
     assert dated(FEBRUARY, 45323, time_unit="excel") == [FEBRUARY] * 2
     with pytest.raises(cfrec.DataError, match=r"^0\.csv, line 2: cannot read"):

@@ -68,7 +68,7 @@ def test_the_column_or_an_option_settles_day_and_month():
     assert times(["01/02/2024"], date_order="dmy") == [first_of_february]
     assert times(["24-01-31"], date_order="ymd") == [MIDNIGHT]
     for cells in (["01/02/2024"], ["24-01-31"], ["31/01/2024", "01/31/2024"]):
-        with pytest.raises(cfrec.DataError, match=r"line 2.*--date-order"):
+        with pytest.raises(cfrec.DataError, match=r"line 2.*date_order"):
             times(cells)
 
 
@@ -86,7 +86,7 @@ def test_times_as_go_prints_them():
 
 
 def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds():
-    with pytest.raises(cfrec.DataError, match="--time-unit"):
+    with pytest.raises(cfrec.DataError, match="time_unit="):
         times(["45322"])
     assert times(["45322", "45322,5"], time_unit="excel") == [MIDNIGHT, MIDNIGHT + 43200]
     assert times(["45322"], time_unit="epoch") == [45322]

@@ -24,7 +24,7 @@ class Interactions:
     times: Sequence[float] | None = None
     # With times: the earlier rows of repeated pairs, oldest first, so that a split can cut first.
     superseded: "Interactions | None" = None
-    # Dislikes, and what --min-rating left out: these items still count as seen.
+    # Dislikes, and what `min_rating` left out: these items still count as seen.
     min_rating: float | None = None
     below_min: Rows | None = None
     has_negatives: bool = False

@@ -58,7 +58,7 @@ def assemble(
             raise
         interactions = build_index(log, False, *more)
         if log.times or log.roles.time_problem:
-            log.facts["time_problem"] = str(error)
+            log.facts["time_problem"] = error.text
     if options.fold_ids:
         interactions.users.fold()
         interactions.items.fold()

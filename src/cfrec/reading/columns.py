@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cfrec.errors import DataError, UsageError, listed, quoted
+from cfrec.errors import DataError, UsageError, either, listed, named, quoted
 from cfrec.reading import contents, fit, vocabulary
 from cfrec.reading.contents import AMOUNTS, IDS, NO_VALUE, TIMES, Kind
-from cfrec.reading.options import ReadOptions
+from cfrec.reading.options import RATING_COL, UNRATED, ReadOptions
 from cfrec.reading.shapes import Shape
 from cfrec.reading.times import looks_like_date, looks_like_epoch
 
 _IDS = ("user", "item")
-_NAME_THE_RATING = (
-    "Name the ratings' column with --rating-col; if there is none, add --rating-col none."
-)
+_NAME_THE_RATING = f"Name the ratings' column with {RATING_COL}; if there is none, add {UNRATED}."
 
 
 @dataclass
@@ -53,10 +51,9 @@ class _Finder:
     def refusal(self, problem: str, wanted: Sequence[str] = _IDS) -> DataError:
         if "rating" not in self.roles:  # a file of pairs, which the options do not describe
             return self.shape.refusal(problem, "Head its columns 'user' and 'item'.")
-        *most, last = (f"--{role}-col" for role in wanted)
-        named = f"{', '.join(most)} and {last}" if most else last
-        advice = f"Choose the columns with {named}"
-        advice += ", which may be none." if len(wanted) > 2 else "."
+        *most, last = (named(f"{role}_col") for role in wanted)
+        advice = "Choose the columns with " + (f"{', '.join(most)} and {last}" if most else last)
+        advice += f", which may be {either('none', repr('none'))}." if len(wanted) > 2 else "."
         plainly_other = self.shape.layouts and (self.shape.may_be_matrix or self.shape.lists_items)
         return self.shape.refusal(problem, "" if plainly_other else advice)
 
@@ -76,7 +73,8 @@ class _Finder:
                 )
                 if role != "time":
                     raise self.refusal(problem, [role])
-                self.found.time_problem = f"{shape.source}: {problem}. Choose one with --time-col."
+                advice = f"Choose one with {named('time_col')}."
+                self.found.time_problem = f"{shape.source}: {problem}. {advice}"
         spare = {
             at: name
             for at, name in enumerate(free_names())
@@ -88,7 +86,7 @@ class _Finder:
         if missing := self.missing():
             problem = f"cannot tell which column is the {' and which the '.join(missing)}"
             if any(name in shape.column(at) for at, name in enumerate(header[:20]) if name):
-                problem += ". If the first line is not a header, add --has-header no"
+                problem += f". If the first line is not a header, add {named('has_header', False)}"
             raise self.refusal(problem, missing)
         if "rating" not in self.open:
             return
@@ -101,8 +99,7 @@ class _Finder:
                 f"The ratings in {shape.label(at)} are empty; each counts as 1."
             )
         elif len(header) > 4 and vocabulary.plain(header[at]) == "weight":
-            note = "Reading 'weight' as the rating; --rating-col none leaves it out."
-            self.found.notes.append(note)
+            self.found.notes.append(f"Reading 'weight' as the rating; {UNRATED} leaves it out.")
 
     def _guess(self, role: str, spare: dict[int, str]) -> None:
         """The one column that is left, or for the item the one other column of ids."""
@@ -118,8 +115,8 @@ class _Finder:
         ):
             return
         self.columns[role] = at
-        note = f"Reading {quoted(spare.pop(at))} as the {role}; --{role}-col names another."
-        self.found.notes.append(note)
+        name, option = quoted(spare.pop(at)), named(f"{role}_col")
+        self.found.notes.append(f"Reading {name} as the {role}; {option} names another.")
 
     def by_position(self) -> None:
         """Without names the order is user, item, rating, time."""
@@ -168,13 +165,13 @@ class _Finder:
             ):
                 times = [at]
         if len(times) > 1:
-            self.found.time_problem = str(self.refusal("several columns hold times", ["time"]))
+            self.found.time_problem = self.refusal("several columns hold times", ["time"]).text
         elif times:
             at = self.columns["time"] = times[0]
             if placed and "rating" in self.open and at == after and shape.kind(at) != Kind.DATES:
                 raise shape.refusal(
                     f"it has no header, and {shape.label(at)} looks like times",
-                    f"Add --time-col {at + 1} if it is.",
+                    f"Add {named('time_col', at + 1)} if it is.",
                 )
         others[:] = [at for at in others if at not in times]
 
@@ -201,7 +198,7 @@ class _Finder:
         if set(kinds) & {*AMOUNTS}:
             raise shape.refusal(problem, _NAME_THE_RATING)
         if placed:
-            raise shape.refusal(problem, "Add --rating-col none to count each row as 1.")
+            raise shape.refusal(problem, f"Add {UNRATED} to count each row as 1.")
         self._note_no_ratings([str(other + 1) for other in others])
 
     def check_contents(self) -> None:
@@ -217,9 +214,9 @@ class _Finder:
             if not odd:
                 continue
             # Under a name such as `item_id`, 3:16 or `play` is one.
-            named = shape.header and vocabulary.is_plain_name(shape.header[at])
+            plain = shape.header and vocabulary.is_plain_name(shape.header[at])
             if role in self.open and not (
-                named and kind in (Kind.CLOCK, Kind.EVENTS, Kind.WEEKDAYS)
+                plain and kind in (Kind.CLOCK, Kind.EVENTS, Kind.WEEKDAYS)
             ):
                 problem = f"{shape.label(at)} holds {odd}, so it is not the {role}"
                 raise shape.refusal(problem, advice) if advice else self.refusal(problem)
@@ -244,7 +241,7 @@ class _Finder:
         if unused:
             self.found.notes.append(
                 "There is no rating column, so each row counts as 1. If one of the columns "
-                f"{listed(unused, 4)} holds ratings, name it with --rating-col."
+                f"{listed(unused, 4)} holds ratings, name it with {RATING_COL}."
             )
 
 
@@ -252,7 +249,7 @@ def _given(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> dict[str
     """The columns that options name."""
     columns: dict[str, int] = {}
     for role in roles:
-        name = options.column(role)
+        name, option = options.column(role), named(f"{role}_col")
         if name is None or (name == "none" and role in ("rating", "time")):
             continue
         if name.isdecimal() and len(name) < 10:
@@ -264,10 +261,10 @@ def _given(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> dict[str
             ]
         if len(matches) != 1:
             raise DataError(
-                f"--{role}-col {quoted(name)} names {'several columns' if matches else 'no column'}"
+                f"{option} {quoted(name)} names {'several columns' if matches else 'no column'}"
                 f" of {shape.source}. {shape.shown()}"
             )
         if matches[0] in columns.values():
-            raise UsageError(f"--{role}-col names a column that another option has taken.")
+            raise UsageError(f"{option} names a column that another option has taken.")
         columns[role] = matches[0]
     return columns

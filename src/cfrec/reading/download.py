@@ -13,7 +13,7 @@ import zlib
 from typing import IO, Any
 
 from cfrec import progress
-from cfrec.errors import DataError, UsageError
+from cfrec.errors import DataError, UsageError, named
 from cfrec.files import check_targets, replacing
 from cfrec.reading.editions import EDITIONS
 from cfrec.version import __version__
@@ -23,13 +23,14 @@ MAX_BYTES = 2 << 30
 
 def fetch(name: str, path: str, mirror: str) -> bool:
     """Put an edition's zip at `path`. False if it was there already."""
-
     if not mirror.startswith(("https://", "http://")):
-        raise UsageError("--mirror must start with https:// or http://.")
+        raise UsageError(f"{named('mirror')} must start with https:// or http://.")
     if os.path.isfile(path):
         with open(path, "rb") as file:
             if _fault(name, file):
-                raise DataError(f"{path} exists and is not {name}. Move it, or use -o.")
+                raise DataError(
+                    f"{path} exists and is not {name}. Move it, or use {named('output')}."
+                )
         return False
     check_targets([path])
     url = f"{mirror.rstrip('/')}/{name}.zip"
@@ -42,7 +43,7 @@ def fetch(name: str, path: str, mirror: str) -> bool:
         if fault:
             raise DataError(
                 f"Cannot download {url}: {fault}. A zip fetched by hand works as it is: "
-                f"cfrec recommend --data {name}.zip --user 1"
+                f"cfrec recommend {named('data', f'{name}.zip')} {named('user', 1)}"
             )
         draft.seek(0)
         shutil.copyfileobj(draft, target)
@@ -54,13 +55,13 @@ def _reason(error: Exception) -> str:
     if isinstance(reason, ssl.SSLCertVerificationError):
         return (
             f"{reason}. If you trust who signed the certificate, such as your company's proxy, "
-            "set SSL_CERT_FILE to a file that holds theirs; or name another server with --mirror"
+            "set SSL_CERT_FILE to a file that holds theirs; "
+            f"or name another server with {named('mirror')}"
         )
     return f"HTTP {error.code} {reason}" if hasattr(error, "code") else str(reason)
 
 
 def _copy(url: str, target: IO[bytes]) -> None:
-
     verified = urllib.request.HTTPSHandler(context=ssl.create_default_context())
     request = urllib.request.Request(url, headers={"User-Agent": f"cfrec/{__version__}"})
     with urllib.request.build_opener(verified, _StaySecure).open(request, timeout=30) as response:
@@ -76,7 +77,6 @@ def _copy(url: str, target: IO[bytes]) -> None:
 
 
 def _fault(name: str, file: Any) -> str | None:
-
     file.seek(0)
     if expected := EDITIONS[name]:
         digest = hashlib.file_digest(file, expected.algorithm).hexdigest()

@@ -3,10 +3,11 @@
 import re
 from itertools import pairwise
 
-from cfrec.errors import DataError, quoted
+from cfrec.errors import DataError, named, quoted
 from cfrec.reading.columns import Roles
 from cfrec.reading.contents import MARKERS, NO_VALUE
 from cfrec.reading.numbers import is_amount
+from cfrec.reading.options import RATING_COL, UNRATED
 from cfrec.reading.records import SECTIONS, BadLines, Remedy
 from cfrec.reading.sample import UNCLOSED
 from cfrec.reading.shapes import Shape
@@ -16,7 +17,7 @@ BRACKETS = "the lines hold lists in brackets. Write the items without brackets a
 
 
 def check_lines(table: Table, shape: Shape, bad: BadLines, ids_given: bool) -> None:
-    """Refuse lines that are not one interaction each, whatever --skip-bad-lines says."""
+    """Refuse lines that are not one interaction each, whatever `skip_bad_lines` says."""
     if not table.rows:
         return
     place, first = bad.place(table.rows[0].line), table.rows[0].cells
@@ -78,16 +79,16 @@ def plan_remedies(shape: Shape, roles: Roles, bad: BadLines) -> None:
             continue
         # A long file may just start with a guest's order.
         skip = len(cells) > 150 and not _written_once(cells)
-        advice += f" Another column can be named with --{role}-col. {shape.shown()}"
+        advice += f" Another column can be named with {named(f'{role}_col')}. {shape.shown()}"
         bad.remedies[role] = Remedy(skip, advice)
     if "rating" in roles.columns and "rating" not in bad.remedies:
         cells = shape.column(roles.columns["rating"])
         wrong = sum(cell not in NO_VALUE and not is_amount(cell) for cell in cells)
         if are_many(wrong, len(cells)):
-            advice = "Write the ratings as plain numbers, or name their column with --rating-col."
+            advice = f"Write the ratings as plain numbers, or name their column with {RATING_COL}."
             bad.remedies["rating"] = Remedy(False, f"{advice} {shape.shown()}")
         elif shape.header and are_many(sum(cell in NO_VALUE for cell in cells), len(cells)):
-            advice = "To keep the rows without a rating, and use no ratings, add --rating-col none."
+            advice = f"To keep the rows without a rating, and use no ratings, add {UNRATED}."
             bad.remedies["rating"] = Remedy(True, advice)
 
 
@@ -108,6 +109,6 @@ def _separator_advice(lines: list[str]) -> str:
     """A mark that every line has equally often, and that is not usual inside an id."""
     for mark in dict.fromkeys(re.findall(r"[^\w\s\"'.@/#&()\[\]+-]+|\t", lines[0][:200])):
         if len({line.count(mark) for line in lines}) == 1 and not re.search(r"\d:\d\d", lines[0]):
-            typed = "tab" if mark == "\t" else quoted(mark)
-            return f"If {quoted(mark)} separates the columns, add --sep {typed}."
+            option = named("sep", "tab" if mark == "\t" else mark)
+            return f"If {quoted(mark)} separates the columns, add {option}."
     return ""

@@ -9,6 +9,7 @@ from string import ascii_lowercase
 from unicodedata import is_normalized, normalize
 
 from cfrec.data.arrays import extend_mapped, folded, gather
+from cfrec.errors import named
 from cfrec.reading.log import IdColumn
 from cfrec.reading.misspellings import told_apart
 
@@ -60,7 +61,7 @@ def notes(column: IdColumn) -> list[str]:
     more = f" (1 of {len(groups):,} such cases)" if len(groups) > 1 else ""
     return [
         f"The {column.role}s {first} and {second} differ only in case or Unicode form"
-        f"{more}. If they are the same, --fold-ids merges them."
+        f"{more}. If they are the same, {named('fold_ids', True)} merges them."
     ]
 
 

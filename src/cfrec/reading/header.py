@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cfrec.errors import DataError, listed
+from cfrec.errors import DataError, listed, named
 from cfrec.reading import vocabulary
 from cfrec.reading.contents import NO_VALUE, TICKS
 from cfrec.reading.numbers import is_number
@@ -82,7 +82,7 @@ class HeaderFinder:
                 return at
             raise DataError(
                 f"{self._source}, line {rows[at].line}: cannot tell whether {listed(cells)} is a "
-                "header. Add --has-header yes or --has-header no."
+                f"header. Add {named('has_header', True)} or {named('has_header', False)}."
             )
         return None
 

@@ -10,7 +10,7 @@ from typing import Any
 from cfrec import progress
 from cfrec.data.arrays import Ids, Rows, extend, gather
 from cfrec.data.interactions import Interactions
-from cfrec.errors import DataError
+from cfrec.errors import DataError, named
 from cfrec.ranking import in_id_order
 from cfrec.reading.log import IdColumn, Log
 
@@ -48,7 +48,7 @@ def build_index(
         try:
             _keep_latest_ratings(log, log.ratings.values, repeats, ratings)
         except DataError as error:
-            interactions.rating_problem = f"{error} (Times decide between repeated ratings.)"
+            interactions.rating_problem = f"{error.text} (Times decide between repeated ratings.)"
     if row_times is not None:
         times = interactions.times = _rearranged(row_times, stretches)
         earlier: dict[int, int] = {}  # row -> position
@@ -85,7 +85,7 @@ def _row_times(log: Log) -> "array[float]":
         raise DataError(
             log.roles.time_problem
             or f"This needs times, and {log.bad.source} has no time column that cfrec knows. "
-            "Name it with --time-col."
+            f"Name it with {named('time_col')}."
         )
     return log.times.all()
 

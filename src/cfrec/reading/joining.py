@@ -8,10 +8,10 @@ from typing import Any
 
 from cfrec import progress
 from cfrec.data.arrays import extend_mapped, gather
-from cfrec.errors import DataError, quoted
+from cfrec.errors import DataError, named, quoted
 from cfrec.reading import vocabulary
 from cfrec.reading.log import MAX_ROWS, IdColumn, Log, RatingColumn
-from cfrec.reading.options import ReadOptions
+from cfrec.reading.options import UNRATED, ReadOptions
 from cfrec.reading.reader import read_file
 from cfrec.reading.sample import EmptyFileError
 from cfrec.reading.sources import Source, named_together
@@ -96,7 +96,8 @@ class _Joined:
             for item in (item for item in log.items.spellings if " " in item.strip()):
                 raise DataError(
                     f"{self._split_at_spaces} may be separated by spaces, but other files have "
-                    f"spaces inside items, as in {quoted(item)}. Name the separator with --sep."
+                    f"spaces inside items, as in {quoted(item)}. "
+                    f"Name the separator with {named('sep')}."
                 )
         read = [(source, facts) for source, facts in self._files if facts["rows"]]
         dialect = ("separator", "header", "columns")
@@ -129,7 +130,8 @@ class _Joined:
                     raise DataError(
                         f"The {role} column is {quoted(other)} in {source} but {quoted(heading)} "
                         f"in {log.bad.source}, so the files are not one log. Name a column that "
-                        f"all have with --{role}-col; or, if these mean the same, rename one."
+                        f"all have with {named(f'{role}_col')}; or, if these mean the same, "
+                        "rename one."
                     )
             known[heading] = log.bad.source
 
@@ -168,7 +170,7 @@ def _check_ratings(whole: Log, log: Log) -> None:
         raise DataError(
             f"{rated.bad.source} has ratings, in the column {quoted(column)}, but "
             f"{unrated.bad.source} has none. Give it a rating column too, or count every row as 1 "
-            "with --rating-col none."
+            f"with {UNRATED}."
         )
 
 

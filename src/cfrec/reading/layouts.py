@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count, islice, pairwise
 
 from cfrec.data.arrays import gather
-from cfrec.errors import DataError, quoted
+from cfrec.errors import DataError, named, quoted
 from cfrec.reading import contents, vocabulary
 from cfrec.reading.contents import GAPS, MARKERS, NO_VALUE, TICKS, Kind
 from cfrec.reading.faults import BRACKETS, are_many
@@ -13,7 +13,7 @@ from cfrec.reading.numbers import is_amount, is_number
 from cfrec.reading.options import SEPARATORS, ReadOptions
 from cfrec.reading.records import SECTIONS, BadLines, Splitter, trimmed
 from cfrec.reading.sample import Row, Text, usual_width
-from cfrec.reading.shapes import LAYOUT_ADVICE, Shape
+from cfrec.reading.shapes import Shape, layout_advice
 from cfrec.reading.table import Table
 
 _AS_ROWS = "If each line is one user and one item, leave out the layout option."
@@ -21,7 +21,7 @@ _COMMENT = re.compile(r"#(\s|$)|```")
 _NONE = GAPS | {"0", "0.0"}
 
 
-class Lists:
+class ListFile:
     """A basket a line, numbered from 1; or a user and then its items."""
 
     def __init__(self, text: Text, options: ReadOptions) -> None:
@@ -51,17 +51,17 @@ class Lists:
             return "a colon follows each user. Use one separator throughout."
         if shape.is_table() or (shape.names_a_table() and not (self._owned or shape.has_owners())):
             return f"its columns hold different things, which cannot all be items. {_AS_ROWS}"
-        named = not (shape.is_anonymous or shape.lists_items)
+        headed = not (shape.is_anonymous or shape.lists_items)
         repeats = shape.is_matrix() and _repeats_in_lines(shape, self._padding)
-        if shape.may_be_matrix and (named or repeats or shape.has_holes()):
+        if shape.may_be_matrix and (headed or repeats or shape.has_holes()):
             return f"its cells are ratings and not items. {shape.advice()}"
         sizes = [str(sum(cell not in self._padding for cell in row[1:])) for row in shape.rows]
         if shape.column(0) == sizes and len(sizes) > len(set(sizes)) > 2:
             return "its first column counts the items of each line. Remove that column."
         if not self._owned and shape.has_owners():
-            return f"its first column is not an item. {LAYOUT_ADVICE['adjacency']}"
+            return f"its first column is not an item. {layout_advice('adjacency')}"
         if self._owned and shape.is_baskets():
-            return f"its first cells are items and not users. {LAYOUT_ADVICE['baskets']}"
+            return f"its first cells are items and not users. {layout_advice('baskets')}"
         cells = [cell for row in shape.rows for cell in row[1:]]
         if self._owned and cells and all(re.fullmatch(r"\d+:[\d.]+", cell) for cell in cells):
             return "a value follows each item. Write a user, an item and a rating a row."
@@ -94,7 +94,7 @@ class Lists:
                         yield line, user, item
 
 
-class Matrix:
+class MatrixFile:
     """A user a line and an item a column. An empty cell or 0 is no interaction."""
 
     def __init__(self, text: Text, options: ReadOptions) -> None:
@@ -103,14 +103,10 @@ class Matrix:
         shape = Shape(text.source, table.header, [row.cells for row in table.rows], table.width)
         names = table.header or [""] * table.width
         owners = vocabulary.candidates("user", names)
-        named = [at for at in owners if vocabulary.is_plain_name(names[at])]
-        self._user: int | None = named[0] if named else int(shape.has_index())
-        if (
-            not named
-            and not vocabulary.names_owner(names[int(shape.has_index())])
-            and _holds_values(shape)
-        ):
-            self._user = None
+        plain = [at for at in owners if vocabulary.is_plain_name(names[at])]
+        first = plain[0] if plain else int(shape.has_index())
+        has_users = plain or vocabulary.names_owner(names[first]) or not _holds_values(shape)
+        self._user = first if has_users else None
         self.numbers_users = self._user is None
         self._columns = [at for at in range(shape.has_index(), table.width) if at != self._user]
         self._items = [
@@ -148,7 +144,7 @@ class Matrix:
         numbers = all(map(is_number, filter(None, items))) and not contents.ascends(items)
         alike = unnamed or contents.kind_of(items) == Kind.SCALE or values & {*items}
         if numbers and alike and corner and not (has_header or vocabulary.names_owner(corner)):
-            advice = "To number them from 1, add --has-header no."
+            advice = f"To number them from 1, add {named('has_header', False)}."
             raise DataError(f"{place}its first line does not name the items. {advice}")
         if unnamed:
             raise DataError(f"{place}the header must name each item, and only once.")
@@ -244,7 +240,7 @@ def _list_separator(text: Text) -> str:
         for line in lines:
             if re.fullmatch(r"\w*\d([ ,]+\w*\d)+", line.partition(marked)[2].strip()):
                 advice = (
-                    "Add --sep space, which covers tabs too"
+                    f"Add {named('sep', 'space')}, which covers tabs too"
                     if marked == "\t" and "," not in line
                     else "Use one throughout"
                 )

@@ -13,15 +13,8 @@ from cfrec.reading.misspellings import check_spellings
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.reader import read_text
 from cfrec.reading.sample import EmptyFileError, Text
-from cfrec.reading.sources import Source
-from cfrec.reading.streams import (
-    MAX_LINE_LENGTH,
-    codec,
-    line_too_long,
-    open_bytes,
-    reading,
-    text_blocks,
-)
+from cfrec.reading.sources import Source, opened
+from cfrec.reading.streams import MAX_LINE_LENGTH, codec, line_too_long, text_blocks
 from cfrec.reading.table import Table
 
 
@@ -36,7 +29,7 @@ def id_bursts(known: Callable[[], Ids], kind: str, encoding: str | None) -> Iter
     """Ids from standard input, in the groups in which they arrive. `known` is asked for each."""
     source, pending, line = Source("-"), "", 1
     decoder = codecs.getincrementaldecoder(codec(encoding))()
-    with reading(source, encoding), open_bytes(source) as stream:
+    with opened(source, encoding) as stream:
         while arrived := stream.read1(1 << 20):
             *lines, pending = re.split(r"\r\n?|\n", pending + decoder.decode(arrived))
             if len(pending) > MAX_LINE_LENGTH:

@@ -9,11 +9,11 @@ from struct import pack
 from typing import Any
 
 from cfrec.data.arrays import MAX_ID_LENGTH, extend, gather
-from cfrec.errors import DataError, quoted
+from cfrec.errors import DataError, named, quoted
 from cfrec.reading.columns import Roles
 from cfrec.reading.contents import MARKER_WORDS, MARKERS, NO_VALUE
 from cfrec.reading.numbers import NumberReader, is_amount
-from cfrec.reading.options import ReadOptions
+from cfrec.reading.options import UNRATED, ReadOptions
 from cfrec.reading.records import BadLines, Block, is_remark
 from cfrec.reading.times import TimeColumn
 
@@ -151,8 +151,8 @@ class Log:
             if is_amount(cell.strip()):
                 raise DataError(
                     f"{self.bad.place(line)}: column {at + 1} holds {quoted(cell)}, though the "
-                    f"rows above have no rating there. Add --rating-col {at + 1} to read it, or "
-                    "--rating-col none to count each row as 1."
+                    f"rows above have no rating there. Add {named('rating_col', at + 1)} to read "
+                    f"it, or {UNRATED} to count each row as 1."
                 )
 
     def _add_if_clean(self, block: Block, header: list[str] | None) -> bool:

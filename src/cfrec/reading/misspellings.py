@@ -6,11 +6,11 @@ from unicodedata import normalize
 
 from cfrec import progress
 from cfrec.data.arrays import Ids
-from cfrec.errors import DataError, quoted
+from cfrec.errors import DataError, named, quoted
 
 _WHOLE_WITH_POINT = r"[0-9]{1,20}[.,]0+|[0-9][.,][0-9]{1,20}[eE]\+[0-9]{1,2}"
 _ZEROS = "Ids are text, so leading zeros count."
-_FOLD = "--fold-ids, where the data is read, makes them one."
+_FOLD = f"{named('fold_ids', True)}, where the data is read, makes them one."
 
 
 def check_spellings(source: object, kind: str, names: Iterable[str], ids: Ids) -> None:

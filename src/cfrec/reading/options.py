@@ -7,6 +7,7 @@ from cfrec.errors import UsageError, named, quoted
 from cfrec.options import Options, option
 
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+RATING_COL, UNRATED = named("rating_col"), named("rating_col", "none")  # for messages
 
 
 class SideFiles(Options):

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from typing import Any
 
-from cfrec.errors import DataError, UsageError
+from cfrec.errors import DataError, UsageError, named
 from cfrec.reading import faults, vocabulary
 from cfrec.reading.columns import Roles, find_roles
-from cfrec.reading.layouts import Lists, Matrix
+from cfrec.reading.layouts import ListFile, MatrixFile
 from cfrec.reading.log import Log
 from cfrec.reading.options import SEPARATORS, ReadOptions
 from cfrec.reading.records import BadLines, Block, trimmed
@@ -28,8 +28,8 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str]) -> Log:
     is_ratings = "rating" in roles
     bad = BadLines(text.source, options.skip_bad_lines if is_ratings else None)
     if options.layout != "rows":
-        lines = (Matrix if options.layout == "matrix" else Lists)(text, options)
-        own = ("user", "item", "rating")[: 2 + isinstance(lines, Matrix)]
+        lines = (MatrixFile if options.layout == "matrix" else ListFile)(text, options)
+        own = ("user", "item", "rating")[: 2 + isinstance(lines, MatrixFile)]
         log = Log(Roles({role: at for at, role in enumerate(own)}), options, bad, lines.sep)
         _add_all(log, lines.records(bad))
         log = _finished(log, options.layout, lines.sep, lines.header)
@@ -121,8 +121,8 @@ def _finished(log: Log, layout: str, sep: str | None, header: list[str] | None) 
             f"pass over; the first bad one is {bad.first}. Give each row the same columns."
         )
     if log.ratings:
-        advice = "Name the decimal mark with --decimal point or --decimal comma."
-        log.ratings.read.settle(log.bad.source, advice)
+        point, comma = named("decimal", "point"), named("decimal", "comma")
+        log.ratings.read.settle(bad.source, f"Name the decimal mark with {point} or {comma}.")
     columns = log.roles.columns.items() if layout == "rows" else ()
     log.facts = {
         "layout": layout,

@@ -4,9 +4,10 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count
+from threading import Lock
 from typing import NamedTuple
 
-from cfrec.errors import DataError, quoted
+from cfrec.errors import DataError, named, quoted
 from cfrec.reading.streams import MAX_LINE_LENGTH
 
 MAX_CELLS = 1_000_000  # in one line
@@ -21,6 +22,8 @@ HEADING = (  # 17:, [user 17] or # user 17
 COMMENT = r"\s*(#|%|//)"
 # Stands in for a separator of several characters. Text with a NUL never gets this far.
 _STAND_IN = "\0"
+_UNQUOTED, _SKIP = named("quotes", False), named("skip_bad_lines", True)
+_CSV_LIMIT = Lock()
 
 
 class Block(NamedTuple):
@@ -39,7 +42,7 @@ class BadLines:
     """Stops at the first bad row, or counts the rows skipped."""
 
     def __init__(self, source: object, skip: bool | None = None, unit: str = "line") -> None:
-        """`skip` is None for a file to which --skip-bad-lines does not apply."""
+        """`skip` is None for a file to which `skip_bad_lines` does not apply."""
         self.source, self.skip, self.unit = source, skip, unit
         self.skipped = 0
         self.first: str | None = None
@@ -47,7 +50,9 @@ class BadLines:
         self.misshapen = 0  # how many of the skipped had another number of fields
         self.remedies: dict[str, Remedy] = {}
         if skip is not None:
-            self.remedies["quote"] = Remedy(True, "If quotes are plain text here, add --quotes no.")
+            self.remedies["quote"] = Remedy(
+                True, f"If quotes are plain text here, add {_UNQUOTED}."
+            )
 
     def place(self, line: int) -> str:
         return f"{self.source}, {self.unit} {line}"
@@ -57,7 +62,7 @@ class BadLines:
         skipping, advice = self.remedies.get(fault, Remedy())
         if not self.skip:
             if skipping:
-                remedy = "" if self.skip is None else ", or pass over it with --skip-bad-lines"
+                remedy = "" if self.skip is None else f", or pass over it with {_SKIP}"
                 advice = f"Correct it{remedy}. {advice}"
             raise DataError(f"{self.place(line)}: {problem}. {advice}".strip())
         self.skipped += 1
@@ -99,16 +104,14 @@ def trimmed(cells: Sequence[str]) -> list[str]:
     return stripped
 
 
-def _refuse_stray_quotes(
-    bad: BadLines, line: int, spanned: list[str], sep: str, width: int
-) -> None:
-    """Two quotes that were meant as text would swallow the rows between them."""
-    if all(text.count(sep) == width - 1 for text in spanned):
-        raise DataError(
-            f"{bad.place(line)}: a quoted cell runs over {len(spanned)} lines that each look like "
-            "a row. Add --quotes no if quotes are plain text here, "
-            "or --quotes yes if it is one cell."
-        )
+def _first_record(reader: Iterator[list[str]]) -> list[str]:
+    """`csv` has one limit on a cell's length for the whole process, so it is put back at once."""
+    with _CSV_LIMIT:
+        limit = csv.field_size_limit(MAX_LINE_LENGTH)
+        try:
+            return next(reader)
+        finally:
+            csv.field_size_limit(limit)
 
 
 class Splitter:
@@ -116,7 +119,6 @@ class Splitter:
         self.sep, self._quotes, self._source = sep, quotes, source
         self._char = char = sep if len(sep) == 1 and sep.isascii() else _STAND_IN
         self._content = bytes(set(range(256)) - set(f"{char}\n".encode()))
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 
     def records(
         self, blocks: Iterator[str], line: int = 1
@@ -149,12 +151,8 @@ class Splitter:
                 ):
                     continue
                 if cells and self._quotes is None and (runs_on := "".join(cells).count("\n")):
-                    _refuse_stray_quotes(
-                        bad,
-                        start,
-                        lines[start - line : start - line + runs_on + 1],
-                        self._char,
-                        width,
+                    self._refuse_stray_quotes(
+                        bad.place(start), lines[start - line : start - line + runs_on + 1], width
                     )
                 if cells and (
                     len(cells) == width + unnamed
@@ -174,6 +172,15 @@ class Splitter:
             if rows:
                 yield Block(list(zip(*rows)), starts)
             line += len(lines)
+
+    def _refuse_stray_quotes(self, place: str, spanned: list[str], width: int) -> None:
+        """Two quotes that were meant as text would swallow the rows between them."""
+        if all(text.count(self._char) == width - 1 for text in spanned):
+            raise DataError(
+                f"{place}: a quoted cell runs over {len(spanned)} lines that each look like a row. "
+                f"Add {_UNQUOTED} if quotes are plain text here, "
+                f"or {named('quotes', True)} if it is one cell."
+            )
 
     def _report(
         self, bad: BadLines, line: int, cells: list[str] | None, text: str, width: int
@@ -260,7 +267,7 @@ class Splitter:
                     cells = list(filter(None, cells))
             else:
                 try:
-                    cells = next(self._reader(feed(start)))
+                    cells = _first_record(self._reader(feed(start)))
                 except csv.Error:
                     doomed = max(doomed, at)
                     cells, at = self._as_typed(text), start + 1

@@ -6,18 +6,22 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from cfrec.errors import DataError, quoted
+from cfrec.errors import DataError, named, quoted
 from cfrec.reading import contents, vocabulary
 from cfrec.reading.contents import AMOUNTS, GAPS, IDS, NO_VALUE, TICKS, Kind
 from cfrec.reading.numbers import is_amount, is_number
 from cfrec.reading.records import HEADING
 
 _MOST_SHOWN = 20
-LAYOUT_ADVICE = {
-    "baskets": "If each line is a basket of items, use --layout baskets.",
-    "adjacency": "If each line is a user or a receipt, then its items, use --layout adjacency.",
-    "matrix": "If each line is a user and each column an item, use --layout matrix.",
+_EACH_LINE = {
+    "baskets": "a basket of items",
+    "adjacency": "a user or a receipt, then its items",
+    "matrix": "a user and each column an item",
 }
+
+
+def layout_advice(layout: str) -> str:
+    return f"If each line is {_EACH_LINE[layout]}, use {named('layout', layout)}."
 
 
 class Shape:
@@ -64,7 +68,7 @@ class Shape:
         return f"It has {'; '.join(lines)}."
 
     def advice(self) -> str:
-        return " ".join(LAYOUT_ADVICE[layout] for layout in self.layouts)
+        return " ".join(map(layout_advice, self.layouts))
 
     @cached_property
     def layouts(self) -> list[str]:

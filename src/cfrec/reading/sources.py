@@ -1,15 +1,18 @@
-"""Finding the ratings, and the files beside them, in a file, a folder or a zip."""
+"""Finding and opening the ratings, and the files beside them, in a file, a folder or a zip."""
 
+import io
 import os
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import IO, Any, NamedTuple
 
 from cfrec import progress
-from cfrec.errors import DataError, counted, listed
+from cfrec.errors import DataError, counted, either, listed, named
 
-_COMPRESSED = re.compile(r"\.(gz|bz2|xz)$")
+SPREADSHEET = "an Excel (xlsx, xls) or ods spreadsheet. Export it with Save As > CSV UTF-8"
+_NOT_DATA = r"/$|(^|/)(\.[^./]|__MACOSX)"  # a zip's folders and hidden files
 _RATINGS_NAMES = ("ratings.csv", "ratings.dat", "u.data")
 _SIDE_NAMES = ("movies.csv", "movies.dat", "u.item", "users.dat", "u.user")
 
@@ -24,7 +27,7 @@ class Source(NamedTuple):
 
     @property
     def name(self) -> str:
-        return _plain_name(self.member or self.path)
+        return re.sub(r"\.(gz|bz2|xz)$", "", _parts(self.member or self.path)[-1])
 
 
 class Located(NamedTuple):
@@ -51,38 +54,21 @@ def named_together(sources: Sequence[Source]) -> str:
 
 def locate(path: str) -> Located:
     if os.path.isdir(path):
-        files = _files_in(path, (*_RATINGS_NAMES, *_SIDE_NAMES))
-        for name in _RATINGS_NAMES:
-            if name in files:
-                return Located(files[name], {n: files[n] for n in _SIDE_NAMES if n in files})
+        for ratings in _files_in(path, _RATINGS_NAMES).values():
+            return Located(ratings, _files_in(path, _SIDE_NAMES))
         raise DataError(
             f"The folder {path} has none of {', '.join(_RATINGS_NAMES)}. "
-            "Give --data the ratings file itself."
+            f"Give {named('data')} the ratings file itself."
         )
     if not os.path.isfile(path) or path == "-":
         return Located(Source(path), {})
     if path.lower().endswith(".zip"):
-        from cfrec.reading.streams import zip_members
-
-        members = zip_members(Source(path))
-        chosen = ratings_member(path, members)
-        folder = _parts(chosen)[:-1]
-        beside = {_plain_name(m): Source(path, m) for m in members if _parts(m)[:-1] == folder}
-        return Located(Source(path, chosen), {n: beside[n] for n in _SIDE_NAMES if n in beside})
+        with opened(Source(path)) as file, _archive(Source(path), file) as (_, members):
+            chosen = _ratings_member(path, members)
+        folder = _parts(str(chosen.member))[:-1]
+        beside = {m.name: m for m in members if _parts(str(m.member))[:-1] == folder}
+        return Located(chosen, {name: beside[name] for name in _SIDE_NAMES if name in beside})
     return Located(Source(path), _files_in(os.path.dirname(path), _SIDE_NAMES))
-
-
-def ratings_member(archive: str, members: list[str]) -> str:
-    """The only file of a zip, or the only one with a MovieLens name."""
-    documents = re.compile(r"readme|licen[sc]e", re.IGNORECASE)
-    files = [member for member in members if not documents.match(_plain_name(member))]
-    candidates = [member for member in files if _plain_name(member) in _RATINGS_NAMES] or files
-    if len(candidates) != 1:
-        raise DataError(
-            f"Cannot tell which file in {archive} to read: it holds {listed(members) or 'none'}. "
-            "Unzip it and name the file."
-        )
-    return candidates[0]
 
 
 def demo_path() -> str:
@@ -94,8 +80,66 @@ def demo_path() -> str:
     return packaged if os.path.exists(packaged) else in_checkout
 
 
-def _plain_name(path: str) -> str:
-    return _COMPRESSED.sub("", _parts(path)[-1])
+@contextmanager
+def opened(source: Source, encoding: str | None = None) -> Iterator[io.BufferedReader]:
+    """What can go wrong between a path and its text becomes a clear error."""
+    piped = source.path == "-"
+    if piped and sys.stdin is None:
+        raise DataError("Standard input is closed. Name a file in place of -.")
+    try:
+        with open(sys.stdin.fileno() if piped else source.path, "rb", closefd=not piped) as file:
+            yield file
+    except UnicodeError as error:
+        files = either("a command's files", "the files of one call")
+        raise DataError(
+            f"{source} is not {encoding or 'UTF-8'} text ({getattr(error, 'reason', error)}). "
+            f"Name its encoding with {named('encoding')}, such as cp1252 or latin-1 (Western), "
+            f"utf-16, gbk (Chinese) or shift_jis (Japanese); it applies to all of {files}."
+        ) from error
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise DataError(f"Cannot read {source}: {error.strerror}. Check the path.") from error
+        # These are imported on demand, so their errors are known by module.
+        unpacking = type(error).__module__ in ("_lzma", "zipfile", "zlib")
+        if unpacking or isinstance(error, OSError | EOFError):
+            raise DataError(
+                f"{source} is truncated or damaged ({error}). Copy or download it again."
+            ) from error
+        raise
+
+
+def unzipped(source: Source, file: IO[bytes]) -> Any:
+    with _archive(source, file) as (archive, members):
+        return archive.open(source.member or _ratings_member(str(source), members).member)
+
+
+@contextmanager
+def _archive(source: Source, file: IO[bytes]) -> Iterator[tuple[Any, list[Source]]]:
+    """A ZipFile, and the files in it."""
+    from zipfile import ZipFile
+
+    try:
+        with ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
+            names = archive.namelist()
+            if {"xl/workbook.xml", "[Content_Types].xml", "content.xml"} & set(names):
+                raise DataError(f"{source} is {SPREADSHEET}.")
+            names = [name for name in names if not re.search(_NOT_DATA, name.replace("\\", "/"))]
+            yield archive, [Source(source.path, name) for name in names]
+    except (RuntimeError, ValueError, IndexError) as error:  # encrypted, or an unknown method
+        raise DataError(f"Cannot unzip {source} ({error}). Unzip it by hand.") from error
+
+
+def _ratings_member(archive: str, members: list[Source]) -> Source:
+    """The only file of a zip, or the only one with a MovieLens name."""
+    files = [member for member in members if not re.match("(?i)readme|licen[sc]e", member.name)]
+    candidates = [member for member in files if member.name in _RATINGS_NAMES] or files
+    if len(candidates) != 1:
+        held = listed(str(each.member) for each in members) or "none"
+        raise DataError(
+            f"Cannot tell which file in {archive} to read: it holds {held}. "
+            "Unzip it and name the file."
+        )
+    return candidates[0]
 
 
 def _parts(path: str) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from cfrec.errors import DataError, listed
+from cfrec.errors import DataError, listed, named
 from cfrec.reading import vocabulary
 from cfrec.reading.header import HeaderFinder, has_row_names
 from cfrec.reading.numbers import is_number
@@ -108,7 +108,7 @@ class Table:
         if len(winners) > 1:
             raise DataError(
                 f"{self.source}: the separator could be any of {listed(winners)}. "
-                "Name it with --sep."
+                f"Name it with {named('sep')}."
             )
         return winners[0]
 

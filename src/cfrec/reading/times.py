@@ -13,7 +13,7 @@ from math import isfinite
 from typing import NamedTuple, Self
 
 from cfrec.data.arrays import extend
-from cfrec.errors import DataError, quoted
+from cfrec.errors import DataError, either, named, quoted
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.records import BadLines
 
@@ -154,7 +154,7 @@ class TimeColumn:
                     raise DataError(
                         f"{block.file.bad.place(block.lines[0])}: the time {times[start]:g} may be "
                         "a spreadsheet's day number or epoch seconds. "
-                        "Add --time-unit excel or --time-unit epoch."
+                        f"Add {named('time_unit', 'excel')} or {named('time_unit', 'epoch')}."
                     )
                 return
 
@@ -162,11 +162,13 @@ class TimeColumn:
         try:
             return self._parse(cell, file.is_compact)
         except _AmbiguousOrder:
-            advice = "Say which with --date-order dmy, mdy or ymd."
+            others = either("mdy or ymd", "'mdy' or 'ymd'")
+            advice = f"Say which with {named('date_order', 'dmy')}, {others}."
             if len(self._proofs) > 1:
                 advice = (
                     f"The day comes first in {self._proofs['dmy']}, and the month in "
-                    f"{self._proofs['mdy']}. No --date-order fits both: write the dates alike."
+                    f"{self._proofs['mdy']}. No {named('date_order')} fits both: "
+                    "write the dates alike."
                 )
             raise DataError(
                 f"{file.bad.place(line)}: the date {quoted(cell)} can be read in several orders. "
@@ -175,7 +177,8 @@ class TimeColumn:
         except (ValueError, OverflowError):
             raise DataError(
                 f"{file.bad.place(line)}: cannot read the time {quoted(cell)}. Write times as "
-                "epoch seconds or like 2024-01-31 18:30, or name another column with --time-col."
+                "epoch seconds or like 2024-01-31 18:30, "
+                f"or name another column with {named('time_col')}."
             ) from None
 
     @cached_property
