@@ -50,13 +50,12 @@ def make_policy(data: Dataset, n: int, filters: Filters, fallback: Any) -> Polic
     def indexes(items: Iterable[object]) -> set[int]:
         return {index for index in names.find("item", items) if index is not None}
 
-    permitted = None
-    excluded = indexes(filters.exclude)
-    if excluded or filters.only is not None or filters.genres:
-        allowed = None if filters.only is None else indexes(filters.only)
-        if filters.genres:
-            in_genres = set(data.items_in_genres(as_ids(filters.genres)))
-            allowed = in_genres if allowed is None else allowed & in_genres
+    permitted, excluded = None, indexes(filters.exclude)
+    allowed = None if filters.only is None else indexes(filters.only)
+    if genres := as_ids(filters.genres or ()):
+        in_genres = set(data.items_in_genres(genres))
+        allowed = in_genres if allowed is None else allowed & in_genres
+    if excluded or allowed is not None:
         flags = bytearray([allowed is None]) * len(data.interactions.items)
         for item in allowed or ():
             flags[item] = 1
@@ -64,8 +63,8 @@ def make_policy(data: Dataset, n: int, filters: Filters, fallback: Any) -> Polic
             flags[item] = 0
         permitted = bytes(flags)
     hidden = defaultdict(list)
-    if filters.exclude_pairs:
-        users, items = map(as_ids, zip(*filters.exclude_pairs))
+    if columns := list(zip(*filters.exclude_pairs)):
+        users, items = map(as_ids, columns)
         for name, user, at in zip(users, names.find("user", users), names.find("item", items)):
             if at is not None:
                 hidden[name if user is None else user].append(at)

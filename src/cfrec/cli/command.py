@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from inspect import get_annotations
-from typing import Any
+from typing import Any, ClassVar
 
 import click
 from click.core import ParameterSource
@@ -23,12 +23,13 @@ _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 *
 class ModelOptions(dict[str, Any]):
     """The options of any model that were given, with `algo`."""
 
-    @staticmethod
-    def declared() -> dict[str, Option]:
-        names = registry.MODELS
-        algo = Option(registry.DEFAULT, "NAME", f"From: {', '.join(names)}.", choices=names)
-        algo.name = "algo"
-        return {"algo": algo, **registry.all_options()}
+    declared: ClassVar = registry.all_options()
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(values)
+        for name, value in values.items():  # also those that the model will not be asked about
+            for each in value if isinstance(value, list) else [value]:
+                self.declared[name].checked(each)
 
 
 class Quiet(Options):
@@ -41,12 +42,7 @@ def command(
     without: Collection[str] = (), several: Mapping[str, str] = {}
 ) -> Callable[[Callable[..., None]], "Command"]:
     """The command does `without` some options. Those in `several` take lists, and this default."""
-
-    def make(function: Callable[..., None]) -> Command:
-        groups = {n: group for n, group in get_annotations(function).items() if n != "return"}
-        return Command(function, groups, without, several)
-
-    return make
+    return lambda function: Command(function, without, several)
 
 
 def protect(inputs: Iterable[str], loaded: bool = True) -> None:
@@ -60,21 +56,14 @@ def protect(inputs: Iterable[str], loaded: bool = True) -> None:
 
 class Command(click.Command):
     def __init__(
-        self,
-        function: Callable[..., None],
-        groups: dict[str, Any],
-        without: Collection[str],
-        several: Mapping[str, str],
+        self, function: Callable[..., None], without: Collection[str], several: Mapping[str, str]
     ) -> None:
-        self._function, self._groups = function, groups
-        self._declared: dict[Any, dict[str, Option]] = {
-            group: group.declared() if group is ModelOptions else group.declared
-            for group in (*groups.values(), Quiet)
-        }
-        self._options = {
+        self._function, self._groups = function, get_annotations(function)
+        del self._groups["return"]
+        self._options: dict[str, Option] = {
             name: each
-            for declared in self._declared.values()
-            for name, each in declared.items()
+            for group in (*self._groups.values(), Quiet)
+            for name, each in group.declared.items()
             if name not in without
         }
         params = [_parameter(each, several.get(name)) for name, each in self._options.items()]
@@ -94,7 +83,7 @@ class Command(click.Command):
 
     def _given(self, ctx: click.Context, group: Any) -> Any:
         typed = ParameterSource.COMMANDLINE
-        names = (name for name in self._declared[group] if ctx.get_parameter_source(name) is typed)
+        names = (name for name in group.declared if ctx.get_parameter_source(name) is typed)
         return group(**{name: ctx.params[name] for name in names})
 
     def _check_files(self, ctx: click.Context) -> None:
@@ -164,9 +153,7 @@ class Command(click.Command):
 class Duration(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     name = "duration"
 
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         match = re.fullmatch(r"(?i)(\d+\.?\d*(?:e-?\d+)?) *(s|min|h|d|w|y)", str(value).strip())
         if not match:
             self.fail(f"{value!r} needs a number and a unit (s, min, h, d, w or y), as in 30d.")

@@ -21,7 +21,7 @@ class Pairs(Options):
     )
 
 
-@command(without={"algo", *all_options().keys() - _USABLE})
+@command(without=all_options().keys() - _USABLE)
 def predict(
     asked: Pairs,
     origin: Origin,

@@ -123,11 +123,8 @@ def _as_asked(saved: Recommender, path: str, options: ModelOptions) -> Recommend
         elif name == "seed" and name in fitted.after_fit:
             continue
         elif value != (own := fitted.in_effect(name)):
-            has = (
-                f"without {named(name)}"
-                if own is None or own is False
-                else f"with {named(name, own)}"
-            )
+            unset = own is None or own is False
+            has = f"without {named(name)}" if unset else f"with {named(name, own)}"
             raise UsageError(
                 f"{named(name)} contradicts {path}, which was fitted {has}. "
                 "Leave the option out, or fit another model."

@@ -36,15 +36,12 @@ class Listing(Filling):
                 only = read_ids(self.only_from, items, "item", reading.encoding)
             for path in self.exclude_pairs:
                 pairs += read_pairs(path, reading, recommender.data)
-            for names, what in (
-                (exclude, "excluded items"),
-                (only, "allowed items"),
-                ([item for _, item in pairs], "pairs' items"),
-            ):
+            paired = [item for _, item in pairs]
+            lists = {"excluded items": exclude, "allowed items": only, "pairs' items": paired}
+            for what, names in lists.items():
                 if names and set(recommender.names.find("item", names)) == {None}:
-                    progress.note(
-                        f"None of the {what} is in the data; the first is {quoted(names[0])}."
-                    )
+                    first = quoted(names[0])
+                    progress.note(f"None of the {what} is in the data; the first is {first}.")
         return Filters(exclude, only, pairs, self.genre, self.include_seen)
 
 

@@ -27,6 +27,7 @@ class Test(Plan):
         seed: int,
         fallback: bool = False,
     ) -> tuple[Dataset, Iterable[Fold]]:
+        self.check_beside(self.test)
         data, test = request.dataset(origin, reading, models, self.is_timed), None
         if self.test is not None:
             test = load(self.test, **reading.replace(**dict.fromkeys(SideFiles.declared)).changed())

@@ -6,6 +6,7 @@ from cfrec.cli import request
 from cfrec.cli.command import command
 from cfrec.cli.output import Destination
 from cfrec.cli.request import Origin
+from cfrec.cli.table import symbol
 from cfrec.cli.terminal import printable
 from cfrec.data.stats import Histogram, describe, histograms
 from cfrec.reading.options import ReadOptions
@@ -24,9 +25,7 @@ def stats(origin: Origin, reading: ReadOptions, destination: Destination) -> Non
     facts = describe(data)
     with destination.open(list(facts)) as writer:
         if destination.chosen_format() == "table":
-            block = (
-                "\N{FULL BLOCK}".encode(writer.encoding, "ignore").decode(writer.encoding) or "#"
-            )
+            block = symbol("\N{FULL BLOCK}", "#", writer.encoding)
             lines = list(_summary(facts))
             for title, histogram in histograms(data).items():
                 lines += ["", title, *_bars(histogram, block, writer.width or 80)]

@@ -74,7 +74,7 @@ def _column(name: str, values: list[Any], style: Style) -> _Column:
 
 
 def _clipped(column: _Column, width: int, style: Style) -> _Column:
-    mark = _symbol("\N{HORIZONTAL ELLIPSIS}", "~", style)
+    mark = symbol("\N{HORIZONTAL ELLIPSIS}", "~", style.encoding)
 
     def clip(cell: str) -> str:
         if display_width(cell) <= width:
@@ -91,8 +91,8 @@ def _total(columns: list[_Column]) -> int:
     return sum(column.width for column in columns) + len(_GAP) * (len(columns) - 1)
 
 
-def _symbol(fancy: str, plain: str, style: Style) -> str:
-    return fancy if fancy.encode(style.encoding, "ignore") else plain
+def symbol(fancy: str, plain: str, encoding: str) -> str:
+    return fancy if fancy.encode(encoding, "ignore") else plain
 
 
 def _lines(columns: list[_Column], style: Style) -> str:
@@ -105,7 +105,7 @@ def _lines(columns: list[_Column], style: Style) -> str:
         for cells in zip(*(column.cells for column in columns))
     )
     if style.header:
-        dash = _symbol("\N{BOX DRAWINGS LIGHT HORIZONTAL}", "-", style)
+        dash = symbol("\N{BOX DRAWINGS LIGHT HORIZONTAL}", "-", style.encoding)
         rule = _GAP.join(dash * column.width for column in columns)
         body[:0] = (
             [f"\x1b[1m{heading}\x1b[0m", f"\x1b[2m{rule}\x1b[0m"] if style.bold else [heading, rule]

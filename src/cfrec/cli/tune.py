@@ -69,10 +69,8 @@ def tune(
     Destination(**printing.values()).write(["model", *results[0].row], table)
     progress.note(verdict(results[: -1 if winner == defaults[0] else None], test.n))
     if not winner.uses_features:
-        data, reading = (
-            data.without_features(),
-            reading.replace(user_features=None, item_features=None),
-        )
+        data = data.without_features()
+        reading = reading.replace(user_features=None, item_features=None)
     saving.save(Recommender(data, winner), sharing, started)
     words = origin.data_words() + reading.words() + ["--algo", winner.algo, *winner.words()]
     words += ["--no-features"] * (winner.uses_features and origin.no_features)

@@ -10,23 +10,19 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 54, 404, 12, 254
 
 
 class Series(NamedTuple):
-    name: str
     colour: str
     points: list[tuple[float, float, str]]  # x, y, and what hovering shows
     level: bool = False  # one value for every x
 
 
 def chart(
-    series: Sequence[Series],
-    x_label: str,
-    y_label: str,
-    x_ticks: Sequence[float] = (),
-    log_x: bool = False,
+    series: Sequence[Series], x_label: str, y_label: str, log_ticks: Sequence[float] = ()
 ) -> str:
+    """With `log_ticks`, x is logarithmic."""
     points = [point for each in series for point in each.points]
-    x_ticks = x_ticks or _round_ticks([x for x, _, _ in points])
+    x_ticks = log_ticks or _round_ticks([x for x, _, _ in points])
     y_ticks = _round_ticks([y for _, y, _ in points])
-    to_x = _scale(x_ticks, _LEFT + 10, _RIGHT - 10, log if log_x else float)
+    to_x = _scale(x_ticks, _LEFT + 10, _RIGHT - 10, log if log_ticks else float)
     to_y = _scale(y_ticks, _BOTTOM, _TOP, float)
     label = escape(f"{y_label} by {x_label}")
     parts = [f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{label}">']

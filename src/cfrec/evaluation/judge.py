@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, repeat
 from math import ceil, fsum, log1p, sqrt
@@ -34,6 +34,7 @@ class Case(NamedTuple):
 
     name: str
     user: int | None  # in the training set's ids
+    has_rows: bool  # in the training set
     relevant: frozenset[int]
     total: int
 
@@ -43,22 +44,20 @@ class Rules(NamedTuple):
 
     n: int
     popularity: Settings  # says what is liked, and serves the users who have no training rows
-    fallback: str | None = None
-    include_seen: bool = False
+    fallback: str | None
+    include_seen: bool
 
 
 def make_rules(
-    n: int, values: Mapping[str, Any], fallback: str | None = None, include_seen: bool = False
+    n: int, values: Mapping[str, Any], fallback: str | None, include_seen: bool
 ) -> Rules:
     """`values` are the model options that were given."""
     shared = {name: values.get(name) for name in ("min_rating", "half_life", "window")}
     return Rules(n, POPULAR.replace(**shared), fallback, include_seen)
 
 
-@dataclass
-class Outcome:
+class Outcome(NamedTuple):
     metrics: dict[str, float]
-    users: int
     unknown_users: int
     ndcg_by_user: dict[str, float]
     # The share of the recommendations that go to the most popular HEAD_PERCENTS of the items.
@@ -89,17 +88,19 @@ class Judge:
             )
         self._described = described(self.train.user_features) if by_features else set()
         self.serves_unknown = bool(rules.fallback) or any(
-            case.user in self._described and not self._has_rows(case) for case in self.cases
+            case.user in self._described and not case.has_rows for case in self.cases
         )
 
     def _cases(self, liked: Interactions) -> Iterator[Case]:
+        rows_of = self._fold.train.interactions.by_user.lengths
         for name, user, items in zip(liked.users, self._user_of, liked.by_user):
             relevant = gather(self._item_of, items)
             if items and user is not None and not self._rules.include_seen:
                 seen = set(self.train.interactions.seen(user))
                 relevant = [item for item in relevant if item not in seen]
             if relevant:
-                yield Case(name, user, frozenset(relevant), len(relevant))
+                has_rows = user is not None and rows_of[user] > 0
+                yield Case(name, user, has_rows, frozenset(relevant), len(relevant))
 
     def sample(self, most: int, seed: int) -> None:
         """Judge by this many users at most."""
@@ -111,7 +112,7 @@ class Judge:
         users = [
             case.user
             for case in self.cases
-            if case.user is not None and (self._has_rows(case) or case.user in by_features)
+            if case.user is not None and (case.has_rows or case.user in by_features)
         ]
         recommender = self._recommender(settings, with_features)
         chunks = jobs.recommend(recommender, users, self._policy, None, self._runner, again=True)
@@ -119,13 +120,8 @@ class Judge:
         own: dict[int | None, Sequence[int]] = dict(zip(users, lists, strict=True))
         outcome = self._judged([own.get(case.user, self._for_unknown) for case in self.cases])
         if settings.predicts_ratings:
-            outcome.metrics |= self._rating_errors(recommender)
+            outcome.metrics.update(self._rating_errors(recommender))
         return outcome
-
-    def _has_rows(self, case: Case) -> bool:
-        return (
-            case.user is not None and self._fold.train.interactions.by_user.lengths[case.user] > 0
-        )
 
     @cached_property
     def _for_unknown(self) -> Sequence[int]:
@@ -155,19 +151,19 @@ class Judge:
             for items, case in zip(lists, self.cases)
         ]
         metrics: dict[str, float] = dict(zip(ListScores._fields, map(fmean, zip(*scores))))
-        del metrics["hits"]
         degrees = self.train.interactions.by_item.lengths
         held = sorted(filter(degrees.__getitem__, range(len(degrees))), key=lambda i: -degrees[i])
         shown = Counter(item for items in lists for item in items)
         rows = shown.total() or 1
         metrics["coverage"] = sum(item in shown for item in held) / (len(held) or 1)
-        metrics["pooled_recall"] = sum(s.hits for s in scores) / sum(c.total for c in self.cases)
+        hits = sum(len(case.relevant.intersection(items)) for items, case in zip(lists, self.cases))
+        metrics["pooled_recall"] = hits / sum(case.total for case in self.cases)
         metrics["popularity"] = fsum(log1p(degrees[i]) * count for i, count in shown.items()) / rows
         heads = (held[: ceil(len(held) * percent / 100)] for percent in HEAD_PERCENTS)
         bands = [sum(shown[item] for item in head) / rows for head in heads]
         ndcg = {case.name: score.ndcg for case, score in zip(self.cases, scores)}
-        unknown = len(lists) - sum(map(self._has_rows, self.cases))
-        return Outcome(metrics, len(lists), unknown, ndcg, bands)
+        unknown = sum(not case.has_rows for case in self.cases)
+        return Outcome(metrics, unknown, ndcg, bands)
 
     def _rating_errors(self, recommender: Recommender) -> dict[str, float]:
         test, model = self._fold.test, recommender.model

@@ -16,14 +16,13 @@ class ListScores(NamedTuple):
     map: float  # map_cut_n
     mrr: float  # recip_rank
     hit_rate: float  # success_n
-    hits: int
 
 
 def score_list(items: Sequence[int], relevant: Container[int], total: int, n: int) -> ListScores:
     """`total` counts the relevant items, also those that no model could have known."""
     ranks = [rank for rank, item in enumerate(items, 1) if item in relevant]
     if not ranks:
-        return ListScores(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0)
+        return ListScores(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     ideal = fsum(1 / log2(rank + 1) for rank in range(1, min(total, n) + 1))
     return ListScores(
         precision=len(ranks) / n,
@@ -32,7 +31,6 @@ def score_list(items: Sequence[int], relevant: Container[int], total: int, n: in
         map=fsum(hits / rank for hits, rank in enumerate(ranks, 1)) / total,
         mrr=1 / ranks[0],
         hit_rate=1.0,
-        hits=len(ranks),
     )
 
 

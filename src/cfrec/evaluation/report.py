@@ -9,23 +9,14 @@ from typing import Any
 
 from cfrec.evaluation.charts import Series, chart
 from cfrec.evaluation.judge import HEAD_PERCENTS
-from cfrec.evaluation.metrics import margin
+from cfrec.evaluation.metrics import ListScores, margin
 from cfrec.evaluation.scoring import Result
 from cfrec.version import __version__
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#8a8a8a", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _IN_THE_GAIN_COLUMN = ("ndcg_gain", "gain_low", "gain_high")
-_HIGHER_IS_BETTER = (
-    "precision",
-    "recall",
-    "ndcg",
-    "map",
-    "mrr",
-    "hit_rate",
-    "coverage",
-    "pooled_recall",
-)
+_HIGHER_IS_BETTER = (*ListScores._fields, "coverage", "pooled_recall")
 _STYLE = """
 :root { color-scheme: light dark; --ink: #1c2128; --soft: #5b6470; --line: #dde1e6; --paper: #fff }
 @media (prefers-color-scheme: dark) {
@@ -115,27 +106,20 @@ def _charts(
         rows = [result.row for result in results]
         labels = [f"{_name(row)}: {row['ndcg']:.4f}" for row in rows]
         points = [(row["k"] or 0, row["ndcg"], label) for row, label in zip(rows, labels)]
-        by_k.append(Series(name, colours[name], points, level=rows[0]["k"] is None))
+        by_k.append(Series(colours[name], points, level=rows[0]["k"] is None))
         points = [(100 * row["coverage"], row["ndcg"], label) for row, label in zip(rows, labels)]
-        by_coverage.append(Series(name, colours[name], points))
+        by_coverage.append(Series(colours[name], points))
         best = max(results, key=lambda result: result.row["ndcg"])
         shares = zip(HEAD_PERCENTS, best.by_popularity)
         points = [(band, 100 * share, f"{_name(best.row)}: {share:.1%}") for band, share in shares]
-        by_popularity.append(Series(name, colours[name], points))
+        by_popularity.append(Series(colours[name], points))
     ks = sorted({k for series in by_k for k, _, _ in series.points if k}) or [1]
+    ndcg, heads = f"nDCG@{n}", "the most popular items, % of all"
+    spread = chart(by_popularity, heads, "% of the rows, at the best k", HEAD_PERCENTS)
     return [
-        ("Accuracy against k", chart(by_k, "neighbours (k)", f"nDCG@{n}", ks, log_x=True)),
-        ("Accuracy against coverage", chart(by_coverage, "coverage, %", f"nDCG@{n}")),
-        (
-            "Recommendations by item popularity",
-            chart(
-                by_popularity,
-                "the most popular items, % of all",
-                "% of the rows, at the best k",
-                HEAD_PERCENTS,
-                log_x=True,
-            ),
-        ),
+        ("Accuracy against k", chart(by_k, "neighbours (k)", ndcg, ks)),
+        ("Accuracy against coverage", chart(by_coverage, "coverage, %", ndcg)),
+        ("Recommendations by item popularity", spread),
     ]
 
 
@@ -145,16 +129,12 @@ def _table(rows: list[dict[str, Any]]) -> str:
         for name in rows[0]
         if name not in (*_IN_THE_GAIN_COLUMN, "users") and any(row[name] for row in rows)
     ]
-    best = {name: max(row[name] for row in rows) for name in _HIGHER_IS_BETTER}
 
     def cell(row: dict[str, Any], name: str) -> str:
         value = row[name]
         text = f"{value:.4f}" if isinstance(value, float) else escape(str(value or ""))
-        return (
-            f"<td><b>{text}</b></td>"
-            if name in best and value == best[name]
-            else f"<td>{text}</td>"
-        )
+        is_best = name in _HIGHER_IS_BETTER and value == max(other[name] for other in rows)
+        return f"<td><b>{text}</b></td>" if is_best else f"<td>{text}</td>"
 
     def gain(row: dict[str, Any]) -> str:
         if row is rows[0] or row["gain_low"] is None:

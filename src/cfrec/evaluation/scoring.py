@@ -50,7 +50,9 @@ def evaluate(
     for each in (data, test or data):
         require_dataset(each)
     plan = Plan(split=split, test_fraction=test_fraction, folds=folds)
-    parts = choose_folds(data, test, plan, settings.get("seed") or 0, bool(fallback))
+    parts = choose_folds(
+        data, test, plan, POPULAR.replace(seed=settings.get("seed")).seed, bool(fallback)
+    )
     rules = make_rules(n, settings, fallback, include_seen)
     with Runner(jobs) as runner:
         return [result.row for result in compare(parts, entries, rules, runner)]
@@ -140,7 +142,7 @@ def _result(entry: Entry, outcomes: list[Outcome], baseline: list[float]) -> Res
         "ndcg_gain": gain,
         "gain_low": None if half_width is None else gain - half_width,
         "gain_high": None if half_width is None else gain + half_width,
-        "users": sum(outcome.users for outcome in outcomes),
+        "users": sum(len(outcome.ndcg_by_user) for outcome in outcomes),
         "unknown_users": sum(outcome.unknown_users for outcome in outcomes),
     }
     by_popularity = list(map(fmean, zip(*(outcome.by_popularity for outcome in outcomes))))

@@ -41,6 +41,12 @@ class Plan(Options):
                 "and is between 0 and 1."
             )
 
+    def check_beside(self, test: object) -> None:
+        if test is not None and Plan.declared.keys() & self.changed():
+            raise UsageError(
+                f"{named('test')} is the test set, so there is nothing to split. Use one of them."
+            )
+
     @property
     def kind(self) -> str:
         return self.split or ("kfold" if self.folds else "random")
@@ -67,10 +73,7 @@ class Fold(NamedTuple):
 def choose_folds(
     data: Dataset, test: Dataset | None, plan: Plan, seed: int, has_fallback: bool
 ) -> Iterator[Fold]:
-    if test and any(Plan.declared.keys() & plan.changed()):
-        raise UsageError(
-            f"{named('test')} is the test set, so there is nothing to split. Use one of them."
-        )
+    plan.check_beside(test)
     for fold in [Fold(data, test.interactions)] if test else folds_of(data, plan, seed):
         if plan.kind != "kfold":  # one small fold among many proves nothing
             check_overlap(fold.train.interactions, fold.test, has_fallback)

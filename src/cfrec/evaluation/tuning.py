@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 from cfrec import progress
 from cfrec.errors import UsageError, named
 from cfrec.evaluation.budget import Budget
-from cfrec.evaluation.judge import Judge
+from cfrec.evaluation.judge import Judge, Outcome
 from cfrec.evaluation.metrics import margin
 from cfrec.models.settings import Settings
 from cfrec.recommender import Recommender
@@ -20,30 +20,23 @@ _LEAST_GAIN = 0.002  # of the score; a smaller step up is noise
 Ladder = list[dict[str, Any]]
 
 
-class Trial(NamedTuple):
-    score: float  # nDCG, or minus the RMSE
-    ndcg_by_user: dict[str, float]
-
-
 class Tuner:
     """`defaults` hold each model's settings as given; the fields in `fixed` stay as they are."""
 
     def __init__(self, judge: Judge, defaults: list[Settings], fixed: set[str], seed: int) -> None:
         self._judge, self._defaults, self._fixed = judge, defaults, fixed
-        self.trials: dict[Settings, Trial] = {}
+        self.trials: dict[Settings, Outcome] = {}
         judge.sample(MOST_VALIDATION_USERS, seed)
 
     def run(self, budget: Budget) -> Settings:
         started = time.monotonic()
         with progress.task("Tuning", budget.most_trials, "trial") as advance:
             for settings in self._proposals():
-                outcome = self._judge.outcome(settings)
-                metrics = outcome.metrics
-                score = -metrics["rmse"] if "rmse" in metrics else metrics["ndcg"]
-                if all(score > trial.score for trial in self.trials.values()):
+                self.trials[settings] = self._judge.outcome(settings)
+                if self._best() is settings:
+                    score = abs(self._score(settings))
                     words = " ".join([named("algo", settings.algo), *settings.words()])
-                    progress.note(f"Trial {len(self.trials) + 1}: {abs(score):.4f} with {words}")
-                self.trials[settings] = Trial(score, outcome.ndcg_by_user)
+                    progress.note(f"Trial {len(self.trials)}: {score:.4f} with {words}")
                 advance(1)
                 if budget.is_spent(len(self.trials), time.monotonic() - started):
                     break
@@ -51,14 +44,18 @@ class Tuner:
 
     def _winner(self) -> Settings:
         """The best trial, unless its lead over the default is within one standard error."""
-        default, best = self._defaults[0], max(self.trials, key=self._score)
+        default, best = self._defaults[0], self._best()
         ours, theirs = self.trials[best].ndcg_by_user, self.trials[default].ndcg_by_user
         gains = [ours[user] - theirs[user] for user in ours]
         convincing = best.predicts_ratings or fmean(gains) > (margin(gains) or 0) / 2
         return best if convincing else default
 
+    def _best(self) -> Settings:
+        return max(self.trials, key=self._score)
+
     def _score(self, settings: Settings) -> float:
-        return self.trials[settings].score
+        metrics = self.trials[settings].metrics
+        return -metrics["rmse"] if settings.predicts_ratings else metrics["ndcg"]
 
     def _proposals(self) -> Iterator[Settings]:
         """Every model's start; then steps, with more of them for the models that lead."""
@@ -66,7 +63,7 @@ class Tuner:
         climbs = {default.algo: self._climb(default) for default in self._defaults}
         steps = dict.fromkeys(climbs, 0)
         while climbs:
-            best = max(trial.score for trial in self.trials.values())
+            best = self._score(self._best())
             # A model that trails by 1% more waits one more turn.
             turns = {algo: steps[algo] + 100 * self._deficit(algo, best) for algo in climbs}
             algo = min(turns, key=turns.__getitem__)
@@ -77,7 +74,7 @@ class Tuner:
                 del climbs[algo]
 
     def _deficit(self, algo: str, best: float) -> float:
-        scores = [trial.score for settings, trial in self.trials.items() if settings.algo == algo]
+        scores = [self._score(settings) for settings in self.trials if settings.algo == algo]
         started = len(scores) > (algo == self._defaults[0].algo)
         return (best - max(scores)) / (abs(best) or 1) if started else -1
 
@@ -95,9 +92,8 @@ class Tuner:
                     while step := _step(here, knob, direction):
                         if step not in self.trials:
                             yield step
-                        if self._score(step) - self._score(here) <= _LEAST_GAIN * abs(
-                            self._score(here)
-                        ):
+                        score = self._score(here)
+                        if self._score(step) - score <= _LEAST_GAIN * abs(score):
                             break
                         here, improved = step, True
 

@@ -67,7 +67,10 @@ def tunable() -> list[str]:
 
 
 def all_options() -> dict[str, Option]:
-    return {name: o for each in MODELS.values() for name, o in each.settings.declared.items()}
+    algo = Option(DEFAULT, "NAME", f"From: {', '.join(MODELS)}.", choices=MODELS)
+    algo.name = "algo"
+    groups = (each.settings.declared for each in MODELS.values())
+    return {"algo": algo} | {name: option for group in groups for name, option in group.items()}
 
 
 def models_with(name: str) -> list[str]:
@@ -76,25 +79,22 @@ def models_with(name: str) -> list[str]:
 
 def make_settings(algo: str = DEFAULT, **values: Any) -> Settings:
     """An option of another model is an error, unless it has its default value."""
-    if algo not in MODELS:
-        raise UsageError(f"{named('algo')} must be one of {', '.join(MODELS)}, not {algo!r}.")
-    own, others = MODELS[algo].settings, all_options()
+    others = all_options()
+    own = MODELS[others["algo"].checked(algo)].settings
     for name in (values.keys() & others) - own.declared.keys():
         value = others[name].checked(values.pop(name))
         if value != others[name].default and name not in _FOR_ANY_MODEL:
             users = " or ".join(named("algo", other) for other in models_with(name))
             raise UsageError(
-                f"{named(name)} has no meaning for {algo}. Leave it out, or use {users}."
+                f"{named(name)} has no meaning for {own.algo}. Leave it out, or use {users}."
             )
     return own(**values)
 
 
 def settings_for(algos: Sequence[str], values: Mapping[str, Any]) -> list[Settings]:
     """Each model gets the values that it has options for. One that none has is an error."""
-    taken = {name for name in values if set(models_with(name)) & set(algos)}
+    takers = {name: set(models_with(name)) & set(algos) or algos for name in values}
     return [
-        make_settings(
-            algo, **{n: v for n, v in values.items() if algo in models_with(n) or n not in taken}
-        )
+        make_settings(algo, **{name: values[name] for name in values if algo in takers[name]})
         for algo in algos
     ]

@@ -45,9 +45,8 @@ def folder() -> str:
     if chosen := os.environ.get("CFREC_CACHE_DIR"):
         return chosen
     if sys.platform == "win32":
-        return os.path.join(
-            os.environ.get("LOCALAPPDATA", os.path.expanduser("~")), "cfrec", "Cache"
-        )
+        base = os.environ.get("LOCALAPPDATA", os.path.expanduser("~"))
+        return os.path.join(base, "cfrec", "Cache")
     if sys.platform == "darwin":
         return os.path.expanduser("~/Library/Caches/cfrec")
     base = os.environ.get("XDG_CACHE_HOME", "")
@@ -173,20 +172,15 @@ class _Inputs:
             self._next_write[key] = started + _REST_PER_WRITE * (time.monotonic() - started)
 
     def store(self, key: str, entry: Archive) -> None:
-        limit = limit_bytes()
-        size = archive.size_of(entry)
+        limit, size = limit_bytes(), archive.size_of(entry)
         if size > limit:
             return
+        own = {"sources": self._places, "identity": self._identity, "key": key}
         with suppress(OSError, CfrecError):
             os.makedirs(folder(), 0o700, exist_ok=True)
             self._evict(limit - size)
             with drafting(self._path(key), 0o600) as file:
-                facts = entry.facts | {
-                    "sources": self._places,
-                    "identity": self._identity,
-                    "key": key,
-                }
-                archive.write(file, Archive(facts, entry.arrays))
+                archive.write(file, Archive(entry.facts | own, entry.arrays))
             self._evict(limit)  # `size` left the header out
 
     def _path(self, key: str) -> str:

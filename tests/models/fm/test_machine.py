@@ -6,7 +6,7 @@ np = pytest.importorskip("numpy")
 
 from cfrec.models.fm import FMSettings, gibbs, training  # noqa: E402
 from cfrec.models.fm.machine import FactorizationMachine  # noqa: E402
-from cfrec.models.fm.side import FeatureMatrix, split_into_layers  # noqa: E402
+from cfrec.models.fm.side import Examples, FeatureMatrix, split_into_layers  # noqa: E402
 
 USERS, ITEMS = 90, 60
 COLD_USERS, COLD_ITEMS = [USERS - 2, USERS - 1], [ITEMS - 2, ITEMS - 1]
@@ -15,7 +15,8 @@ TRAINERS = [("rating", 3), ("rating", 0), ("ranking", 3), ("ranking", 0)]
 
 def fit_machine(users, items, ratings, user_side, item_side, objective=None, tick=int, **options):
     settings = FMSettings(objective=objective, **options)
-    return training.fit_machine(users, items, ratings, user_side, item_side, settings, tick)
+    examples = Examples(users, items, ratings, user_side, item_side)
+    return training.fit_machine(examples, settings, tick)
 
 
 def make_side(size, rng):
@@ -110,7 +111,7 @@ def test_rank_zero_ratings_recover_additive_biases():
     truth = 3 + rng.normal(size=(USERS, 1)) + rng.normal(size=ITEMS)
     users, items = np.nonzero(rng.random(truth.shape) < 0.5)
     machine = fit_machine(users, items, truth[users, items], *plain_sides(), "rating", factors=0)
-    assert machine.item_vectors.shape == (ITEMS, 0)
+    assert machine.item_blocks.shape == (ITEMS + 1, 1)
     assert np.abs([machine.scores(user) - truth[user] for user in range(USERS)]).max() < 0.1
 
 
@@ -140,11 +141,11 @@ def test_predicted_ratings_stay_in_the_training_range(world):
 
 @pytest.mark.parametrize(("objective", "factors"), TRAINERS)
 def test_breakdown_prediction_and_scores_agree_after_storage(world, objective, factors):
-    arrays = fit_machine(*world, objective, factors=factors).to_arrays()
+    arrays = fit_machine(*world, objective, factors=factors)._asdict()
     for array in arrays.values():
         assert array.ndim in (1, 2) and array.dtype in (np.float32, np.float64, np.int32)
         array.flags.writeable = False
-    machine = FactorizationMachine.from_arrays(arrays)
+    machine = FactorizationMachine(**arrays)
     for user, item in [(3, 5), (COLD_USERS[0], 2), (-1, 2), (3, -1), (-1, -1)]:
         parts = machine.breakdown(user, item)
         total = (

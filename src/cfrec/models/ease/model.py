@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from math import sqrt
 
 import numpy as np
 
@@ -18,41 +19,32 @@ class EASE(Learned[EASESettings]):
         data, limit = self.interactions, self.settings.max_items or DEFAULT_MAX_ITEMS
         items = as_numpy(data.by_user.values, np.intp)
         degrees = np.bincount(items)
-        held = int(np.count_nonzero(degrees))
-        kept = np.sort(np.argsort(-degrees, kind="stable")[: min(limit, held)])
+        kept = np.sort(np.argsort(-degrees, kind="stable")[: min(limit, self._held)])
         needed = solver.peak_bytes(len(kept), len(items))
         require_memory(needed, f"EASE on {len(kept):,} items", f"Lower {named('max_items')}.")
         # Sorted histories make the sums, and so the last digits, independent of the row order.
         owners = np.repeat(np.arange(len(data.users)), data.by_user.lengths)
         items = items[np.lexsort((items, owners))]
+        offsets = as_numpy(data.by_user.offsets, np.intp)
+        penalty = self.settings.regularization or self.default_regularization()
         with progress.task("Training", solver.tick_count(len(kept)), "step") as advance:
-            weights = solver.fit_ease(
-                as_numpy(data.by_user.offsets, np.intp),
-                items,
-                kept,
-                self.settings.regularization or self.default_regularization(),
-                lambda: advance(1),
-            )
+            weights = solver.fit_ease(offsets, items, kept, penalty, lambda: advance(1))
         return {"items": flat(kept.astype(np.int32)), "weights": flat(weights)}
 
     def expect(self, demand: Demand) -> None:
-        held = sum(map(bool, self.interactions.by_item.lengths))
-        if held > DEFAULT_MAX_ITEMS and self.settings.max_items is None:
-            needed = solver.peak_bytes(held, len(self.interactions)) / 2**30
+        if self._held > DEFAULT_MAX_ITEMS and self.settings.max_items is None:
+            needed = solver.peak_bytes(self._held, len(self.interactions)) / 2**30
             progress.warn(
-                f"EASE models the {DEFAULT_MAX_ITEMS:,} most popular of the {held:,} items. "
+                f"EASE models the {DEFAULT_MAX_ITEMS:,} most popular of the {self._held:,} items. "
                 f"All of them would need about {needed:.1f} GB; see {named('max_items')}."
             )
 
     def scores(self, user: int | None, history: Row) -> Vector:
         scores = np.full(len(self.interactions.items), -np.inf)
-        total = None
+        total = np.zeros(len(self._kept))
         for _, weight, row in self._rows(history):
-            if total is None:
-                total = np.zeros(len(row))
             total += row if weight == 1 else weight * row.astype(np.float64)
-        if total is not None:
-            scores[self._kept] = np.where(total == 0, -np.inf, total)  # 0: nothing links to it
+        scores[self._kept] = np.where(total == 0, -np.inf, total)  # 0: nothing links to it
         return scores
 
     def terms(self, query: Queries, item: int) -> list[Term]:
@@ -71,7 +63,13 @@ class EASE(Learned[EASESettings]):
         return weights
 
     def default_regularization(self) -> float:
-        return solver.default_regularization(as_numpy(self.interactions.by_user.values, np.intp))
+        """Grows with the square root of the mean number of users that an item has."""
+        return 30 * sqrt(max(1, len(self.interactions)) / max(1, self._held))
+
+    @cached_property
+    def _held(self) -> int:
+        """How many items have a user."""
+        return sum(map(bool, self.interactions.by_item.lengths))
 
     @cached_property
     def _kept(self) -> Vector:

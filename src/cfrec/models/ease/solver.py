@@ -27,7 +27,7 @@ _PAIRS_PER_CHUNK = 1 << 20
 _DENSE_SHARE = 0.025
 
 
-def peak_bytes(item_count: int, interaction_count: int = 0) -> int:
+def peak_bytes(item_count: int, interaction_count: int) -> int:
     """An upper estimate of the memory that `fit_ease` allocates."""
     strips = 4 * item_count * (_USERS_PER_CHUNK + 4 * BLOCK)
     return 4 * item_count**2 + strips + 48 * (_PAIRS_PER_CHUNK + interaction_count)
@@ -35,13 +35,6 @@ def peak_bytes(item_count: int, interaction_count: int = 0) -> int:
 
 def tick_count(item_count: int) -> int:
     return -(-item_count // BLOCK)
-
-
-def default_regularization(items: Ints) -> float:
-    """Grows with the square root of the mean number of users that an item has."""
-    return 30 * float(
-        np.sqrt(max(1, len(items)) / max(1, int(np.count_nonzero(np.bincount(items)))))
-    )
 
 
 def fit_ease(

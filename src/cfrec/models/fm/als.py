@@ -11,10 +11,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cfrec.models.fm.batches import Batch, batch_rows, with_padding_row
+from cfrec.models.fm import FMSettings
+from cfrec.models.fm.batches import Batch, batch_rows, batched_rows, with_padding_row
 from cfrec.models.fm.feature_prior import FeaturePrior
 from cfrec.models.fm.machine import FactorizationMachine, FittedSide, assemble
-from cfrec.models.fm.side import FeatureMatrix
+from cfrec.models.fm.side import Examples, FeatureMatrix
 from cfrec.models.learned.arrays import Floats, Ints
 
 _GRADIENT_STEPS = 2
@@ -26,9 +27,7 @@ class _SideSolver:
         self, side: FeatureMatrix, batches: list[Batch], width: int, rng: np.random.Generator
     ) -> None:
         self.side, self.batches = side, batches
-        self.rated = np.zeros(side.size, bool)
-        for batch in batches:
-            self.rated[batch.rows] = True
+        self.rated = batched_rows(batches, side.size)
         self.prior = FeaturePrior(side, self.rated, width)
         self.blocks = rng.normal(0, _INITIAL_SPREAD, (side.size, width)).astype(np.float32)
 
@@ -91,7 +90,7 @@ def _conjugate_gradient(
     return solution
 
 
-def confidences_from(users: Ints, items: Ints, ratings: Floats) -> Floats:
+def _confidences(users: Ints, items: Ints, ratings: Floats) -> Floats:
     """c for each interaction: larger in sparser data, and for a rating of higher rank.
 
     Only the order of the ratings counts, so stars, play counts and negative numbers all work.
@@ -102,14 +101,14 @@ def confidences_from(users: Ints, items: Ints, ratings: Floats) -> Floats:
     return np.asarray(0.2 / np.sqrt(density) * (0.5 + quantiles[levels]))
 
 
-def default_regularization(users: Ints, items: Ints, confidences: Floats) -> float:
+def default_regularization(users: Ints, items: Ints, ratings: Floats) -> float:
     """The penalty removes the weighted matrix's singular values below it, so it follows the
     largest that noise would give; on tiny data it is capped to leave something to learn.
     """
     count = len(users)
     noise_edge = np.sqrt(count / _distinct(users)) + np.sqrt(count / _distinct(items))
     unweighted = min(0.55 * (noise_edge + 10), 0.14 * np.sqrt(count))
-    return float(unweighted * np.sqrt(1 + confidences.mean()))
+    return float(unweighted * np.sqrt(1 + _confidences(users, items, ratings).mean()))
 
 
 def _distinct(indices: Ints) -> int:
@@ -117,24 +116,15 @@ def _distinct(indices: Ints) -> int:
 
 
 def fit_ranking(
-    users: Ints,
-    items: Ints,
-    confidences: Floats,
-    /,
-    user_side: FeatureMatrix,
-    item_side: FeatureMatrix,
-    *,
-    factors: int,
-    iterations: int,
-    regularization: float,
-    rng: np.random.Generator,
-    tick: Callable[[], object],
+    examples: Examples, settings: FMSettings, tick: Callable[[], object]
 ) -> FactorizationMachine:
-    width = factors + 1
-    confidences = confidences.astype(np.float32)
+    users, items, ratings, user_side, item_side = examples
+    regularization = settings.regularization or default_regularization(users, items, ratings)
+    width, rng = settings.rank + 1, np.random.default_rng(settings.seed)
+    confidences = _confidences(users, items, ratings).astype(np.float32)
     user = _SideSolver(user_side, batch_rows(users, items, confidences, width), width, rng)
     item = _SideSolver(item_side, batch_rows(items, users, confidences, width), width, rng)
-    for _ in range(iterations):
+    for _ in range(settings.passes):
         item.improve(user, regularization)
         user.improve(item, regularization)
         tick()

@@ -1,18 +1,17 @@
 """Sparse rows regrouped as dense batches, so that a batched matmul replaces a loop over rows."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from cfrec.models.learned.arrays import Floats, Ints
+from cfrec.models.learned.arrays import Floats, Ints, Mask
 
 # A batch's gathered vectors should stay in the processor's cache.
 _CELLS_PER_BATCH = 1 << 19
 _LONGEST_TO_SHORTEST = 1.3
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """Rows of similar length, padded with column -1 and value 0."""
 
     rows: Ints
@@ -42,6 +41,11 @@ def batch_rows(rows: Ints, columns: Ints, values: Floats, width: int) -> list[Ba
         batches.append(Batch(members, padded_columns, values[entries] * real))
         first = last
     return batches
+
+
+def batched_rows(batches: list[Batch], size: int) -> Mask:
+    """Which of `size` rows are not empty."""
+    return np.isin(np.arange(size), np.concatenate([batch.rows for batch in batches]))
 
 
 def with_padding_row(table: Floats) -> Floats:

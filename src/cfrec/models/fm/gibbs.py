@@ -11,12 +11,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cfrec.models.fm.batches import Batch, batch_rows, with_padding_row
+from cfrec.models.fm import FMSettings
+from cfrec.models.fm.batches import Batch, batch_rows, batched_rows, with_padding_row
 from cfrec.models.fm.gaussians import draw_gaussians, draw_regression_prior
 from cfrec.models.fm.habits import describe_habits
 from cfrec.models.fm.machine import FactorizationMachine, FittedSide, assemble
 from cfrec.models.fm.posterior import PosteriorMean
-from cfrec.models.fm.side import FeatureMatrix, Layer, split_into_layers
+from cfrec.models.fm.side import Examples, FeatureMatrix, Layer, split_into_layers
 from cfrec.models.learned.arrays import Floats, Ints, run_starts
 
 _BURN_IN_SHARE = 0.25
@@ -42,9 +43,7 @@ class _SideSampler:
         rng: np.random.Generator,
     ) -> None:
         self.batches, self.habits, self.rng = batches, habits, rng
-        self.rated = np.zeros(side.size, bool)
-        for batch in batches:
-            self.rated[batch.rows] = True
+        self.rated = batched_rows(batches, side.size)
         self.layers = split_into_layers(side, self.rated)
         members: dict[int, list[Ints]] = {}
         for layer in self.layers:
@@ -159,24 +158,14 @@ def _chunks(count: int, cells_each: int) -> list[slice]:
 
 
 def fit_ratings(
-    users: Ints,
-    items: Ints,
-    ratings: Floats,
-    /,
-    user_side: FeatureMatrix,
-    item_side: FeatureMatrix,
-    *,
-    factors: int,
-    iterations: int,
-    regularization: float,
-    rng: np.random.Generator,
-    tick: Callable[[], object],
+    examples: Examples, settings: FMSettings, tick: Callable[[], object]
 ) -> FactorizationMachine:
     """Penalties are learned from the data; `regularization` is a ridge penalty on top."""
-    ratings = ratings.astype(np.float64)
+    users, items, ratings, user_side, item_side = examples
+    factors, regularization = settings.rank, settings.regularization or 0.0
     centre, spread = float(ratings.mean()), float(ratings.std())
     standardised = (ratings - centre) / (spread or 1.0)
-    width = factors + 1
+    width, rng = factors + 1, np.random.default_rng(settings.seed)
     by_user = batch_rows(users, items, standardised, width)
     by_item = batch_rows(items, users, standardised, width)
     user_counts = np.bincount(users, minlength=user_side.size)
@@ -187,12 +176,12 @@ def fit_ratings(
 
     posterior = PosteriorMean(user_side.size, _KEPT_RANK_PER_FACTOR * factors)
     noise = 2.0
-    for iteration in range(iterations):
+    for iteration in range(settings.passes):
         warming = iteration < _WARM_UP_SWEEPS
         user.sweep(item.blocks, noise, regularization, warming)
         item.sweep(user.blocks, noise, regularization, warming)
         noise = rng.chisquare(len(ratings) + 1) / (item.squared_error() + 1)
-        if iteration >= int(iterations * _BURN_IN_SHARE):
+        if iteration >= int(settings.passes * _BURN_IN_SHARE):
             # The conditional mean in place of the last draw removes that draw's noise for free.
             posterior.add(np.vstack([user.blocks, user.parameters]), item.expected_blocks)
         tick()

@@ -10,9 +10,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cfrec.models.fm import FMSettings
 from cfrec.models.fm.feature_prior import FeaturePrior
 from cfrec.models.fm.machine import FactorizationMachine, FittedSide, assemble
-from cfrec.models.fm.side import FeatureMatrix
+from cfrec.models.fm.side import Examples, FeatureMatrix
 from cfrec.models.learned.arrays import Floats, Ints
 
 _BINS = 128
@@ -47,20 +48,15 @@ class _SideSolver:
 
 
 def fit_logistic(
-    users: Ints,
-    items: Ints,
-    user_side: FeatureMatrix,
-    item_side: FeatureMatrix,
-    *,
-    iterations: int,
-    regularization: float,
-    tick: Callable[[], object],
+    examples: Examples, settings: FMSettings, tick: Callable[[], object]
 ) -> FactorizationMachine:
     """Scores are log odds."""
+    users, items, _, user_side, item_side = examples
+    regularization = settings.regularization or 1.0
     user, item = _SideSolver(user_side, users), _SideSolver(item_side, items)
     cells = int(user.rated.sum()) * int(item.rated.sum())
     baseline = float(np.log(len(users) / (cells - len(users) + 1)))
-    for _ in range(iterations):
+    for _ in range(settings.passes):
         user.improve(baseline + item.biases[item.rated], regularization)
         item.improve(baseline + user.biases[user.rated], regularization)
         tick()

@@ -11,12 +11,9 @@ with f over that entity's id and side features. Throughout the solvers a *block*
 [b, p] of an entity, and the *parameters* of a feature are the row [w, v].
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cfrec.models.fm.side import FeatureMatrix
 from cfrec.models.learned.arrays import Floats, Ints, Mask, require_finite
@@ -24,8 +21,7 @@ from cfrec.models.learned.arrays import Floats, Ints, Mask, require_finite
 _PAIRS_PER_CHUNK = 1 << 14
 
 
-@dataclass(frozen=True)
-class Breakdown:
+class Breakdown(NamedTuple):
     """Parts that add up to a score, before any clipping."""
 
     baseline: float
@@ -34,8 +30,7 @@ class Breakdown:
     user_features: list[tuple[int, float]]  # (feature, its weight and its pairs with the item)
 
 
-@dataclass(frozen=True)
-class FactorizationMachine:
+class FactorizationMachine(NamedTuple):
     """The collapsed model. Index -1 is an unknown user or item: the average rated one."""
 
     baseline: Floats  # [w0]
@@ -51,25 +46,6 @@ class FactorizationMachine:
     visitor_system: Floats
     visitor_confidence: Floats
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "FactorizationMachine":
-        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @property
-    def predicts_ratings(self) -> bool:
-        return self.rating_range.size > 0
-
-    @property
-    def user_vectors(self) -> Floats:
-        return self.user_blocks[:-1, 1:]
-
-    @property
-    def item_vectors(self) -> Floats:
-        return self.item_blocks[:-1, 1:]
-
     def scores(self, user: int) -> Floats:
         """Every item's score, unclipped so that the best items do not tie."""
         return self._scores_for_block(self.user_blocks[user])
@@ -83,7 +59,7 @@ class FactorizationMachine:
             right = self.item_blocks[items[chunk]].astype(np.float64)
             products = np.einsum("nk,nk->n", left[:, 1:], right[:, 1:])
             predictions[chunk] = products + right[:, 0] + (left[:, 0] + self.baseline[0])
-        if self.predicts_ratings:
+        if self.rating_range.size:
             np.clip(predictions, self.rating_range[0], self.rating_range[1], out=predictions)
         return predictions
 
@@ -119,8 +95,7 @@ class FactorizationMachine:
         return scores
 
 
-@dataclass(frozen=True)
-class FittedSide:
+class FittedSide(NamedTuple):
     side: FeatureMatrix
     rated: Mask
     blocks: Floats
@@ -154,5 +129,5 @@ def assemble(
         visitor_system=np.zeros(0) if visitor_system is None else visitor_system,
         visitor_confidence=np.array(visitor_confidence, np.float64),
     )
-    require_finite(*machine.to_arrays().values())
+    require_finite(*machine)
     return machine

@@ -13,6 +13,7 @@ from cfrec.models.base import Predicts, Queries, Term
 from cfrec.models.fm import FMSettings, als, training
 from cfrec.models.fm.features import encode
 from cfrec.models.fm.machine import FactorizationMachine
+from cfrec.models.fm.side import Examples
 from cfrec.models.learned.model import Learned, Vector, as_numpy, flat, require_memory
 
 
@@ -28,15 +29,11 @@ class FM(Learned[FMSettings], Predicts):
             needed = 8 * (len(data.users) + len(data.items)) * (settings.rank + 2) ** 2
             what = f"A rating model with {settings.rank} factors"
             require_memory(needed, what, f"Lower {named('factors')}.")
+        user_side, _ = encode(self.data.user_features, len(data.users))
+        item_side, _ = encode(self.data.item_features, len(data.items))
+        examples = Examples(*self._triples(), user_side, item_side)
         with progress.task("Training", settings.passes, "pass") as advance:
-            machine = training.fit_machine(
-                *self._triples(),
-                encode(self.data.user_features, len(data.users))[0],
-                encode(self.data.item_features, len(data.items))[0],
-                settings,
-                lambda: advance(1),
-            )
-        arrays = machine.to_arrays()
+            arrays = training.fit_machine(examples, settings, lambda: advance(1))._asdict()
         shapes = {name: array("Q", values.shape) for name, values in arrays.items()}
         return {**{name: flat(values) for name, values in arrays.items()}, **under("shape", shapes)}
 
@@ -77,24 +74,22 @@ class FM(Learned[FMSettings], Predicts):
     def default_regularization(self) -> float | None:
         if self.settings.predicts_ratings:
             return None  # that solver learns its own penalties
-        users, items, ratings = self._triples()
-        return als.default_regularization(users, items, als.confidences_from(users, items, ratings))
+        return als.default_regularization(*self._triples())
 
     @cached_property
     def _machine(self) -> FactorizationMachine:
-        state = self.state
-        shapes = within("shape", state).items()
-        return FactorizationMachine.from_arrays(
-            {name: as_numpy(state[name]).reshape(list(shape)) for name, shape in shapes}
-        )
+        shapes = within("shape", self.state).items()
+        arrays = {name: as_numpy(self.state[name]).reshape(list(shape)) for name, shape in shapes}
+        return FactorizationMachine(**arrays)
 
     @cached_property
     def _directions(self) -> dict[str, Vector]:
-        def unit(vectors: Vector) -> Vector:
+        def unit(blocks: Vector) -> Vector:
+            vectors = blocks[:-1, 1:]
             lengths = np.linalg.norm(vectors.astype(np.float64), axis=1, keepdims=True)
             return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
 
-        return {"user": unit(self._machine.user_vectors), "item": unit(self._machine.item_vectors)}
+        return {"user": unit(self._machine.user_blocks), "item": unit(self._machine.item_blocks)}
 
     def _triples(self) -> tuple[Vector, Vector, Vector]:
         """Users, items and weights, in an order that does not depend on the file's."""

@@ -1,14 +1,14 @@
-"""The side features of all users, or of all items."""
+"""What a machine learns from: ratings, and the side features of all users and all items."""
 
-from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from cfrec.models.learned.arrays import Floats, Ints, Mask, run_starts
 
 
-@dataclass(frozen=True)
-class FeatureMatrix:
+class FeatureMatrix(NamedTuple):
     """A CSR matrix with a row for each entity (user or item) and a column for each feature.
 
     `groups[f]` numbers the source column of feature f. A row names a feature at most once.
@@ -28,12 +28,18 @@ class FeatureMatrix:
     def feature_count(self) -> int:
         return len(self.groups)
 
-    def entry_owners(self) -> Ints:
-        return np.repeat(np.arange(self.size), np.diff(self.indptr))
+
+class Examples(NamedTuple):
+    """Distinct (user, item) pairs."""
+
+    users: Ints
+    items: Ints
+    ratings: Floats
+    user_side: FeatureMatrix
+    item_side: FeatureMatrix
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     """Features of one group that share no entity, so that they can be updated at once."""
 
     group: int
@@ -50,7 +56,7 @@ class Layer:
 
 def split_into_layers(side: FeatureMatrix, rated: Mask) -> list[Layer]:
     """Partition the features into layers, without those that no rated entity has."""
-    owners = side.entry_owners()
+    owners = np.repeat(np.arange(side.size), np.diff(side.indptr))
     learnable = np.zeros(side.feature_count, bool)
     learnable[side.features[rated[owners]]] = True
     order = np.argsort(side.features, kind="stable")
@@ -76,9 +82,7 @@ def _colour(features: Ints, owners: Ints, size: int) -> Ints:
     if np.bincount(owners).max() == 1:
         return colours
     colour_bits = [0] * size
-    bounds = [*run_starts(features).tolist(), len(features)]
-    for index, start in enumerate(bounds[:-1]):
-        stop = bounds[index + 1]
+    for start, stop in pairwise([*run_starts(features).tolist(), len(features)]):
         members = owners[start:stop].tolist()
         taken = 0
         for member in members:

@@ -12,7 +12,7 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
 
-def require_finite(*arrays: Floats) -> None:
+def require_finite(*arrays: Floats | Ints) -> None:
     if not all(np.isfinite(array).all() for array in arrays):
         raise FloatingPointError("training produced numbers that are not finite")
 
