@@ -10,6 +10,8 @@ from random import Random
 
 import pytest
 
+from cfrec.models.registry import MODELS
+
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests/cases"  # made-up files of the kinds that are easily misread
 CFREC = [sys.executable, "-m", "cfrec"]
@@ -18,10 +20,7 @@ T = "user,item\nA,a\nA,b\nA,d\nB,a\nB,c\nC,b\nC,e\nD,c\nD,d\nD,e\n"
 needs_numpy = pytest.mark.skipif(not find_spec("numpy"), reason="needs the models extra")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")
 ALGOS = [
-    "usercf",
-    "itemcf",
-    "popular",
-    *(pytest.param(a, marks=needs_numpy) for a in ("fm", "ease")),
+    pytest.param(algo, marks=needs_numpy) if each.extra else algo for algo, each in MODELS.items()
 ]
 
 RATINGS = {

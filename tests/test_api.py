@@ -1,9 +1,11 @@
+import re
 from collections import namedtuple
+from pathlib import Path
 
 import pytest
 
 import cfrec
-from helpers import contents
+from helpers import contents, random_rows
 
 EXPECTED = {("1", "a"): 4, ("2", "b"): 2.5}
 
@@ -36,10 +38,18 @@ def test_neighbours_are_a_plain_dict_and_ids_may_be_numbers():
 
 
 @pytest.mark.parametrize(
-    "settings", [{"k": 0}, {"k": 1.5}, {"kk": 3}, {"algo": "best"}, {"alpha": "1"}]
+    ("settings", "message"),
+    [
+        ({"k": 0}, "k must be a whole number, at least 1, not 0"),
+        ({"k": 1.5}, "k must be a whole number, at least 1, not 1.5"),
+        ({"kk": 3}, "No option is called 'kk'"),
+        ({"algo": "best"}, "algo must be one of usercf, .*, not 'best'"),
+        ({"alpha": "1"}, "alpha must be a finite number from 0 to 1, not '1'"),
+        ({"max_items": 3}, "max_items has no meaning for usercf. .* use algo='ease'"),
+    ],
 )
-def test_bad_settings_are_value_errors(settings):
-    with pytest.raises(ValueError, match=next(iter(settings))):
+def test_bad_settings_are_value_errors_that_name_the_keyword(settings, message):
+    with pytest.raises(ValueError, match=f"^{message}"):
         cfrec.Recommender(cfrec.from_rows([(0, 10)]), **settings)
 
 
@@ -51,5 +61,16 @@ def test_likely_slips_are_errors_and_not_nonsense():
         cfrec.Recommender("ratings.csv")
 
 
-def test_every_public_name_exists():
-    assert all(callable(getattr(cfrec, name)) for name in cfrec.__all__)
+def test_numpy_values_count_as_pythons_own():
+    np = pytest.importorskip("numpy")
+    data = cfrec.from_rows(random_rows(1))
+    expected = cfrec.evaluate(data, k=[2, 3], seed=2)
+    assert cfrec.evaluate(data, k=np.array([2, 3]), seed=np.int64(2)) == expected
+    model = cfrec.Recommender(cfrec.from_rows([(0, 10), (1, 10), (1, 11), (1, 12)]))
+    filters = cfrec.Filters(exclude_pairs=np.array([(0, 11)]))
+    assert [row.item for row in model.recommend(0, filters=filters)] == ["12"]
+
+
+def test_the_public_names_are_those_that_type_checkers_see():
+    typed = re.findall(r"    from (\S+) import (\w+) as", Path(cfrec.__file__).read_text())
+    assert {(getattr(cfrec, name).__module__, name) for name in cfrec.__all__} == set(typed)

@@ -74,7 +74,9 @@ def test_the_manual_names_only_options_that_exist_and_links_only_to_its_files():
 
 def test_the_api_page_covers_every_public_name():
     text = (ROOT / "docs/python-api.md").read_text()
-    assert [name for name in cfrec.__all__ if name not in text] == []
+    in_code = set(re.findall(r"(?:`|\bcfrec\.)(\w+)[`(]", text))
+    assert set(cfrec.__all__) <= in_code
+    assert set(re.findall(r"\bcfrec\.(\w+)\(", text)) <= set(cfrec.__all__)
 
 
 @needs_linux

@@ -7,10 +7,15 @@ from random import Random
 
 import pytest
 
+from cfrec import evaluate, from_rows
+from cfrec.batch.runner import Runner
 from cfrec.evaluation.budget import Budget
-from cfrec.evaluation.judge import Judge
+from cfrec.evaluation.judge import HEAD_PERCENTS, Judge, make_rules
 from cfrec.evaluation.metrics import margin
+from cfrec.evaluation.scoring import compare, entries_for
+from cfrec.evaluation.splits import Fold, Plan, folds_of
 from cfrec.kernels.python.search import Search
+from cfrec.models.registry import POPULAR, make_settings
 from helpers import T, as_csv, contents, needs_numpy, random_rows, write
 
 
@@ -66,6 +71,38 @@ def test_metrics_equal_trec_eval_on_the_lists_of_recommend(cfrec, n):
         scores = judge.evaluate(lists).values()
         for ours, theirs in names.items():
             assert row[ours] == pytest.approx(sum(each[theirs] for each in scores) / len(truth))
+
+
+def test_folds_are_averaged_and_their_lists_counted():
+    data, runner = from_rows(clustered()), Runner()
+    folds, entries = list(folds_of(data, Plan(folds=3))), entries_for("usercf", 5, {})
+    rules = make_rules(10, {}, None, False)
+    each = [compare([fold], entries, rules, runner)[1].row for fold in folds]
+    row = evaluate(data, "usercf", 5, folds=3)[1]
+    assert row["ndcg"] == pytest.approx(sum(one["ndcg"] for one in each) / 3)
+    assert row["users"] == sum(one["users"] for one in each)
+
+
+def test_a_fit_with_a_smaller_k_is_not_used_for_a_larger():
+    (fold,) = folds_of(from_rows(clustered()), Plan())
+    used, fresh = (Judge(fold, make_rules(10, {}, None, False), Runner(), False) for _ in "12")
+    small, large = (make_settings("itemcf", k=k) for k in (2, 20))
+    assert used.outcome(small) != used.outcome(large) == fresh.outcome(large)
+
+
+def test_the_share_of_lists_that_the_most_popular_items_get():
+    train = from_rows([("A", "hit"), ("B", "hit"), ("C", "rare"), ("D", "odd")])
+    fold = Fold(train, from_rows([("C", "hit")]).interactions)
+    outcome = Judge(fold, make_rules(1, {}, None, False), Runner(), False).outcome(POPULAR)
+    assert outcome.by_popularity == [1] * len(HEAD_PERCENTS)
+
+
+@pytest.mark.parametrize(
+    ("options", "fragment"),
+    [("--algo popular --k 3,0", "--k must be"), ("--test absent --split random", "--test is")],
+)
+def test_bad_usage_is_refused_before_any_reading(cfrec, options, fragment):
+    cfrec.error(f"evaluate --data absent {options}", fragment, status=2)
 
 
 def test_the_interval_is_students():

@@ -1,4 +1,4 @@
-"""FM and EASE as the command line offers them. tests/models/solvers has the mathematics."""
+"""FM and EASE as the command line offers them. The folders fm and ease have the mathematics."""
 
 import math
 from random import Random
@@ -50,7 +50,8 @@ def test_an_odd_cell_does_not_turn_numbers_into_categories(cfrec):
     write(
         "users.csv", as_csv([*((u, u * 1.5) for u in range(59)), (59, '"1,200.25"')], "user,spend")
     )
-    assert cfrec.rows(f"recommend {FEATURES} --user 0")
+    parts = cfrec.pairs(f"explain {FEATURES} --user 59 --item 0", "because", "contribution")
+    assert "user: spend" in dict(parts)  # a category would be "spend=1,200.25"
     write("users.csv", as_csv([*((u, u * 1.5) for u in range(59)), (59, "#DIV/0!")], "user,spend"))
     cfrec.error(f"recommend {FEATURES} --user 0", "'spend'", "'#DIV/0!'")
 
@@ -83,6 +84,27 @@ def test_rating_errors_stand_beside_a_bias_baseline(cfrec):
     rows = {row["algo"]: row for row in cfrec.rows("evaluate --data stars.csv --objective rating")}
     assert rows["popular"]["rmse"] is None
     assert rows["fm"]["mae"] < rows["fm"]["rmse"] < rows["bias"]["rmse"] / 2
+
+
+def test_rating_errors_are_those_of_predict(cfrec):
+    write("test.csv", "user,item,rating\n2,1,4\n2,0,1\n3,1,5\n")
+    predicted = [
+        row["prediction"] for row in cfrec.rows("predict --data stars.csv --pairs test.csv")
+    ]
+    errors = [abs(value - rating) for value, rating in zip(predicted, (4, 1, 5))]
+    row = cfrec.rows("evaluate --data stars.csv --objective rating --test test.csv --include-seen")[
+        -1
+    ]
+    assert row["mae"] == pytest.approx(sum(errors) / 3)
+    assert row["rmse"] == pytest.approx(math.hypot(*errors) / 3**0.5)
+
+
+def test_ease_halves_an_old_items_part_of_a_score(cfrec):
+    rows = [("A", "a", 1, 10**9), ("B", "a", 1, 10**9), ("B", "b", 1, 10**9 + 86400)]
+    write("ratings.csv", as_csv(rows, "user,item,rating,timestamp"))
+    ((_, whole),) = cfrec.pairs("recommend --algo ease --user A")
+    halved = cfrec.pairs("recommend --algo ease --user A --half-life 1d")
+    assert halved == [("b", pytest.approx(whole / 2))]
 
 
 def test_rank_0_is_linear_so_all_users_share_one_order(cfrec):

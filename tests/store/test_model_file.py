@@ -64,6 +64,26 @@ def test_truncated_foreign_and_newer_files(cfrec, fitted):
     cfrec.error("recommend --user 0 --data m.cfrec", "--model")
 
 
+@pytest.mark.parametrize("newer", [{"algo": "later"}, {"later": 1}, {"normalize": "later"}])
+def test_a_model_or_option_of_a_newer_release(cfrec, fitted, newer):
+    facts, arrays = archive.read("m.cfrec")
+    facts |= {"cfrec": "99.0", "settings": facts["settings"] | newer}
+    with open("new", "wb") as file:
+        archive.write(file, archive.Archive(facts, arrays))
+    cfrec.error("recommend --user 0 --model new", "new was saved by cfrec 99.0", "Upgrade")
+
+
+def test_a_sound_file_of_a_newer_format(cfrec, fitted, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(archive, "VERSION", 99)
+        cfrec("fit -o new.cfrec")
+    cfrec.error("stats --model new.cfrec", "format 99, from a newer cfrec;", "Upgrade")
+
+
+def test_an_option_that_the_model_ignores_is_still_checked(cfrec, fitted):
+    cfrec.error("recommend --user 0 --model m.cfrec --seed -1", "--seed must be", status=2)
+
+
 def layout(content):
     """Where each section starts, read as docs/model-file.md describes."""
     header_size, blocks = struct.unpack_from("<II", content, 12)
