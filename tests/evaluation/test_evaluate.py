@@ -83,6 +83,11 @@ def test_folds_are_averaged_and_their_lists_counted():
     assert row["users"] == sum(one["users"] for one in each)
 
 
+def test_the_baseline_shares_the_least_rating_and_no_other_option(cfrec):
+    rows = cfrec.rows("evaluate --algo usercf --binary --min-rating 3")
+    assert [row["settings"] for row in rows] == ["--min-rating 3", "--binary --min-rating 3"]
+
+
 def test_a_fit_with_a_smaller_k_is_not_used_for_a_larger():
     (fold,) = folds_of(from_rows(clustered()), Plan())
     used, fresh = (Judge(fold, make_rules(10, {}, None, False), Runner(), False) for _ in "12")
