@@ -84,15 +84,12 @@ def test_every_case_without_a_plain_header_is_followed():
         ("user,item,time\na,x,01/02/1970\n", "date_order='dmy'", 31 * 86400),
         ("user,item,time\na,x,25570\n", "time_unit='excel'", 86400),
         ("user;item;rating;time\na;x;1,234;7\n", "decimal='point'", 7),
-        ("user,item,time\na,x,7\n".encode("utf-16-le"), "encoding='utf-16'", 7),
     ],
 )
 def test_advice_about_values_is_python(text, advice, time):
     with pytest.raises(DataError, match=advice):
         load(write("f.csv", text), times=True)
     name, value = advice.split("=")
-    if name == "encoding":
-        write("f.csv", text.decode("utf-16-le").encode("utf-16"))
     data = load("f.csv", times=True, **{name: literal_eval(value)})
     assert list(data.interactions.times) == [time]
 

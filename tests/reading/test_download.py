@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from cfrec.reading.editions import EDITIONS, Checksum
+from cfrec.reading.editions import EDITIONS
 from helpers import T, write
 
 buffer = io.BytesIO()
@@ -57,7 +57,7 @@ def no_proxy(monkeypatch):
 
 
 def test_a_download_is_verified_and_ready_to_use(cfrec, monkeypatch):
-    monkeypatch.setitem(EDITIONS, "ml-1m", Checksum("sha256", hashlib.sha256(ZIP).hexdigest()))
+    monkeypatch.setitem(EDITIONS, "ml-1m", f"sha256:{hashlib.sha256(ZIP).hexdigest()}")
     with serving() as url:
         notes = cfrec(f"download ml-1m --mirror {url}/ok").stderr
         assert "Already here" in cfrec(f"download ml-1m --mirror {url}/gone").stderr

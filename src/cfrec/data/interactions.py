@@ -143,42 +143,34 @@ class Interactions:
         return Rows(array("Q", accumulate(lengths, initial=0)), values)
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
-        arrays: dict[str, Sequence[Any]] = {}
-        for name in ("users", "items", "by_user", "by_item", "below_min"):
-            if (part := getattr(self, name)) is not None:
-                arrays |= under(name, part.arrays())
-        for name in ("ratings", "times"):
-            if (values := getattr(self, name)) is not None:
-                arrays[name] = values
-        if earlier := self.superseded:
-            columns = {"ratings": earlier.ratings, "times": earlier.times}
-            arrays |= under("superseded.by_user", earlier.by_user.arrays())
-            arrays |= under("superseded", {name: v for name, v in columns.items() if v is not None})
+        arrays = self._arrays("users", "items", "by_user", "by_item", "below_min")
+        if self.superseded:
+            arrays |= under("superseded", self.superseded._arrays("by_user"))
         facts = ("min_rating", "has_negatives", "newest", "rating_problem")
         return {name: getattr(self, name) for name in facts}, arrays
 
+    def _arrays(self, *parts: str) -> dict[str, Sequence[Any]]:
+        arrays: dict[str, Sequence[Any]] = {}
+        for name in parts:
+            if (part := getattr(self, name)) is not None:
+                arrays |= under(name, part.arrays())
+        beside = {"ratings": self.ratings, "times": self.times}
+        return arrays | {name: values for name, values in beside.items() if values is not None}
+
     @classmethod
     def unpack(cls, facts: dict[str, Any], arrays: Arrays) -> "Interactions":
-        below_min = within("below_min", arrays)
-        interactions = cls(
-            Ids(**within("users", arrays)),
-            Ids(**within("items", arrays)),
-            Rows(**within("by_user", arrays)),
-            arrays.get("ratings"),
-            arrays.get("times"),
-            below_min=Rows(**below_min) if below_min else None,
-            **facts,
-        )
+        users, items = Ids(**within("users", arrays)), Ids(**within("items", arrays))
+
+        def rows_of(own: Arrays) -> "Interactions":
+            by_user = Rows(**within("by_user", own))
+            return cls(users, items, by_user, own.get("ratings"), own.get("times"))
+
+        interactions = replace(rows_of(arrays), **facts)
         interactions.by_item = Rows(**within("by_item", arrays))
+        if below_min := within("below_min", arrays):
+            interactions.below_min = Rows(**below_min)
         if earlier := within("superseded", arrays):
-            rows = Rows(**within("by_user", earlier))
-            interactions.superseded = cls(
-                interactions.users,
-                interactions.items,
-                rows,
-                earlier.get("ratings"),
-                earlier["times"],
-            )
+            interactions.superseded = rows_of(earlier)
         return interactions
 
 

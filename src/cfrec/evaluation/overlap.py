@@ -1,10 +1,8 @@
 """Whether a test set speaks of the same users and items as its training set."""
 
 import re
-from collections.abc import Iterable
 
 from cfrec import progress
-from cfrec.data.arrays import Ids
 from cfrec.data.interactions import Interactions
 from cfrec.errors import DataError, counted, listed, named, quoted
 
@@ -15,10 +13,11 @@ def check_overlap(known: Interactions, test: Interactions, has_fallback: bool) -
     items = list(map(test.items.__getitem__, sorted(set(test.by_user.values))))
     for kind, ids, names in (("item", known.items, items), ("user", known.users, users)):
         unknown = [name for name, at in zip(names, ids.find_all(names)) if at is None]
-        twins = _twins(unknown, ids) if unknown else {}
+        loosely = {_loose(name): name for name in ids} if unknown else {}
+        twins = [(name, loosely[_loose(name)]) for name in unknown if _loose(name) in loosely]
         spelling = "".join(
             f" Ids are text, so {quoted(theirs)} is not {quoted(ours)}: spell them alike."
-            for theirs, ours in list(twins.items())[:1]
+            for theirs, ours in twins[:1]
         )
         if len(unknown) == len(names) and (kind == "item" or not has_fallback):
             remedy = f" To judge lists for new users, add {named('fallback', 'popular')}."
@@ -31,11 +30,6 @@ def check_overlap(known: Interactions, test: Interactions, has_fallback: bool) -
                 f"{counted(len(twins), f'test {kind}')} not in the training set may be there in "
                 f"another spelling.{spelling}"
             )
-
-
-def _twins(unknown: Iterable[str], known: Ids) -> dict[str, str]:
-    loosely = {_loose(name): name for name in known}
-    return {name: loosely[_loose(name)] for name in unknown if _loose(name) in loosely}
 
 
 def _loose(name: str) -> str:

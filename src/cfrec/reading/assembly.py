@@ -1,13 +1,13 @@
 """Putting a Dataset together from a Log and the files around it."""
 
+from array import array
 from collections.abc import Sequence
 from typing import Literal
 
 from cfrec.data.dataset import Dataset
-from cfrec.errors import DataError, listed
+from cfrec.errors import DataError, listed, named
 from cfrec.reading import folding, movielens
 from cfrec.reading.attributes import Attributes, read_catalog, read_features, stacked
-from cfrec.reading.headings import named_as_in_data
 from cfrec.reading.indexing import build_index
 from cfrec.reading.log import Log
 from cfrec.reading.misspellings import doubts
@@ -22,13 +22,13 @@ def assemble(
     times: bool | Literal["if readable"],
     features: bool,
 ) -> Dataset:
-    require_rows(log)
+    _require_rows(log)
     for column in (log.users, log.items):
         if options.fold_ids:
             folding.fold(column)
         else:
             log.facts["notes"] += folding.notes(column)
-    own = named_as_in_data(options, log.facts)
+    own = options.with_headings(log.facts)
     beside = movielens.side_files(located, own.item_col or "")
     movies = catalog = None
     if beside["item"] and (features or not options.catalog):
@@ -43,22 +43,13 @@ def assemble(
             about["item"] = movielens.movie_features(movies)
         if beside["user"]:
             about["user"] = stacked([movielens.read_users(s, own) for s in beside["user"]])
-        for column, path in (
-            (log.users, options.user_features),
-            (log.items, options.item_features),
-        ):
-            if path:
+        for column in (log.users, log.items):
+            if path := getattr(options, f"{column.role}_features"):
                 table = read_features(Source(path), column.role, own, column.spellings)
                 about[column.role] = _matching(table, column.role, log, options)
     more = [about[kind].ids if kind in about else () for kind in ("user", "item")]
-    try:
-        interactions = build_index(log, bool(times), *more)
-    except DataError as error:
-        if times != "if readable":
-            raise
-        interactions = build_index(log, False, *more)
-        if log.times or log.roles.time_problem:
-            log.facts["time_problem"] = error.text
+    row_times = _row_times(log, needed=times != "if readable") if times else None
+    interactions = build_index(log, row_times, *more)
     if options.fold_ids:
         interactions.users.fold()
         interactions.items.fold()
@@ -71,13 +62,28 @@ def assemble(
     )
 
 
-def require_rows(log: Log) -> None:
+def _require_rows(log: Log) -> None:
     if log.bad.skipped and not len(log):
         message = f"Every row of {log.bad.source} is bad; the first is {log.bad.first}."
         raise DataError(f"{message} {log.bad.first_advice}".strip())
     if not len(log):
         found = "a header but no rows" if log.facts["header"] else "no interactions"
         raise DataError(f"{log.bad.source} has {found}. Check the export that wrote it.")
+
+
+def _row_times(log: Log, needed: bool) -> "array[float] | None":
+    problem = log.roles.time_problem
+    if log.times:
+        try:
+            return log.times.all()
+        except DataError as error:
+            problem = error.text
+    if needed:
+        absent = f"This needs times, and {log.bad.source} has no time column that cfrec knows."
+        raise DataError(problem or f"{absent} Name it with {named('time_col')}.")
+    if problem:
+        log.facts["time_problem"] = problem
+    return None
 
 
 def _matching(attributes: Attributes, kind: str, log: Log, options: ReadOptions) -> Attributes:

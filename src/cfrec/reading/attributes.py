@@ -9,7 +9,6 @@ from cfrec.data.dataset import Columns
 from cfrec.errors import DataError, listed, quoted
 from cfrec.reading import vocabulary
 from cfrec.reading.folding import unified
-from cfrec.reading.headings import column_named, side_options
 from cfrec.reading.numbers import is_number
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.records import BadLines
@@ -21,7 +20,7 @@ _AMOUNT = r"([$€£¥₹]?)\s?(-?\d[\d.,]*)(\s?[$€£¥₹%]|\s[^\W\d]{1,3}|)"
 
 
 class Attributes(NamedTuple):
-    source: Source
+    source: object
     ids: list[str]
     columns: dict[str, list[str]]
 
@@ -63,7 +62,7 @@ def read_cells(table: Table, id_column: int, names: dict[str, int], skip: bool) 
 
 def read_catalog(source: Source, options: ReadOptions, rated: Container[str]) -> Attributes:
     """Id, title and genres: by their header names, or in that order."""
-    own = side_options(options, "item")
+    own = options.for_side_file("item")
     table = Table(Text(source, own), own, ("item", "id", "title", "genres"))
     if table.header:
         id_column = _id_column(table, table.header, "item", options.item_col, rated)
@@ -88,7 +87,7 @@ def read_features(
     source: Source, kind: str, options: ReadOptions, rated: Container[str]
 ) -> Attributes:
     """A header, an id column, and any other columns."""
-    own = side_options(options, kind).replace(has_header=True)
+    own = options.for_side_file(kind).replace(has_header=True)
     table = Table(Text(source, own), own, (kind, "id"))
     header = table.header or []
     id_column = _id_column(table, header, kind, options.column(kind), rated)
@@ -132,7 +131,7 @@ def _id_column(
     labels = vocabulary.candidates("title", header)
     matches = [at for at in vocabulary.candidates(kind, header) if at not in labels]
     plain_ids = vocabulary.candidates("id", header)
-    alike = column_named(heading, header)
+    alike = vocabulary.column_like(heading, header)
     if alike is not None:
         rivals = (alike, *matches, *plain_ids)
         holders = [at for at in rivals if any(map(rated.__contains__, table.values(at)))]
@@ -146,11 +145,8 @@ def _id_column(
             f"{table.source}: the {kind} id could be any of {listed(header[at] for at in matches)}."
             f" Head the right one '{kind}'."
         )
-    named = [at for at, name in enumerate(header) if name]
-    if (
-        matches
-        and plain_ids
-        and not re.search("id$|sku|isbn", vocabulary.plain(header[matches[0]]))
+    if matches and (
+        not plain_ids or re.search("id$|sku|isbn", vocabulary.plain(header[matches[0]]))
     ):
-        return plain_ids[0]
-    return (matches or plain_ids or named)[0]
+        return matches[0]
+    return (plain_ids or [at for at, name in enumerate(header) if name])[0]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from cfrec.data.arrays import gather
 from cfrec.errors import DataError, UsageError, either, listed, named, quoted
 from cfrec.reading import contents, fit, vocabulary
 from cfrec.reading.contents import AMOUNTS, IDS, NO_VALUE, TIMES, Kind
@@ -42,7 +43,7 @@ class _Finder:
     def __init__(self, shape: Shape, options: ReadOptions, roles: Sequence[str]) -> None:
         self.shape, self.options, self.roles = shape, options, roles
         self.found = Roles(_given(shape, options, roles))
-        self.columns = self.found.columns
+        self.columns, self.note = self.found.columns, self.found.notes.append
         self.open = [role for role in roles if options.column(role) is None]
 
     def missing(self) -> list[str]:
@@ -68,9 +69,7 @@ class _Finder:
             if len(matches) == 1:
                 columns[role] = matches[0]
             elif matches:
-                problem = (
-                    f"the {role} column could be any of {listed(header[at] for at in matches)}"
-                )
+                problem = f"the {role} column could be any of {listed(gather(header, matches))}"
                 if role != "time":
                     raise self.refusal(problem, [role])
                 advice = f"Choose one with {named('time_col')}."
@@ -95,28 +94,21 @@ class _Finder:
             self._note_no_ratings(list(spare.values()))
         elif shape.rows and self._is_blank(at) and not self.options.skip_bad_lines:
             self.found.unrated = columns.pop("rating")
-            self.found.notes.append(
-                f"The ratings in {shape.label(at)} are empty; each counts as 1."
-            )
+            self.note(f"The ratings in {shape.label(at)} are empty; each counts as 1.")
         elif len(header) > 4 and vocabulary.plain(header[at]) == "weight":
-            self.found.notes.append(f"Reading 'weight' as the rating; {UNRATED} leaves it out.")
+            self.note(f"Reading 'weight' as the rating; {UNRATED} leaves it out.")
 
     def _guess(self, role: str, spare: dict[int, str]) -> None:
         """The one column that is left, or for the item the one other column of ids."""
         if len(spare) == 1:
-            likely = [at for at, name in spare.items() if vocabulary.could_be_ids(name)]
+            likely = [at for at in spare if vocabulary.could_be_ids(spare[at])]
         else:
-            likely = [
-                at for at, name in spare.items() if role == "item" and vocabulary.is_key(name)
-            ]
+            likely = [at for at in spare if role == "item" and vocabulary.is_key(spare[at])]
         other, rated = self.columns["user" if role == "item" else "item"], "rating" in self.columns
-        if len(likely) != 1 or not fit.fits_a_guess(
-            self.shape, at := likely[0], other, spare, rated
-        ):
-            return
-        self.columns[role] = at
-        name, option = quoted(spare.pop(at)), named(f"{role}_col")
-        self.found.notes.append(f"Reading {name} as the {role}; {option} names another.")
+        if len(likely) == 1 and fit.fits_a_guess(self.shape, likely[0], other, spare, rated):
+            self.columns[role] = at = likely[0]
+            option = named(f"{role}_col")
+            self.note(f"Reading {quoted(spare.pop(at))} as the {role}; {option} names another.")
 
     def by_position(self) -> None:
         """Without names the order is user, item, rating, time."""
@@ -156,13 +148,9 @@ class _Finder:
         times = [at for at in others if shape.kind(at) in TIMES or self._reads_as_times(at)]
         if not times and others and others[-1] == after + 1 == shape.width - 1:
             # Any numbers may follow the ratings as times, such as 1, 2, 3 for an order.
-            at = others[-1]
-            rival = shape.kind(at) == Kind.SCALE and shape.kind(after) == Kind.NUMBERS
-            if (
-                shape.kind(at) in AMOUNTS
-                and not rival
-                and not contents.has_fractions(shape.column(at))
-            ):
+            at, kind = others[-1], shape.kind(others[-1])
+            rival = kind == Kind.SCALE and shape.kind(after) == Kind.NUMBERS
+            if kind in AMOUNTS and not rival and not contents.has_fractions(shape.column(at)):
                 times = [at]
         if len(times) > 1:
             self.found.time_problem = self.refusal("several columns hold times", ["time"]).text
@@ -190,12 +178,11 @@ class _Finder:
             problem = f"{shape.label(at)} holds {reason}, so it is not taken for the rating"
         else:
             problem = "it has no header, and it is not clear which column, if any, is the rating"
-        varied = (
-            shape.kind(at) for at in others if len(set(shape.column(at))) > 1 or len(shape.rows) < 3
-        )
-        if placed and any(kind in IDS for kind in varied):  # then the ids are in doubt as well
-            raise self.refusal(problem, (*_IDS, "rating") if set(kinds) & {*AMOUNTS} else _IDS)
-        if set(kinds) & {*AMOUNTS}:
+        varied = (at for at in others if len(set(shape.column(at))) > 1 or len(shape.rows) < 3)
+        amounts = any(kind in AMOUNTS for kind in kinds)
+        if placed and any(shape.kind(at) in IDS for at in varied):  # the ids are in doubt as well
+            raise self.refusal(problem, (*_IDS, "rating") if amounts else _IDS)
+        if amounts:
             raise shape.refusal(problem, _NAME_THE_RATING)
         if placed:
             raise shape.refusal(problem, f"Add {UNRATED} to count each row as 1.")
@@ -215,12 +202,11 @@ class _Finder:
                 continue
             # Under a name such as `item_id`, 3:16 or `play` is one.
             plain = shape.header and vocabulary.is_plain_name(shape.header[at])
-            if role in self.open and not (
-                plain and kind in (Kind.CLOCK, Kind.EVENTS, Kind.WEEKDAYS)
-            ):
+            may_be_id = plain and kind in (Kind.CLOCK, Kind.EVENTS, Kind.WEEKDAYS)
+            if role in self.open and not may_be_id:
                 problem = f"{shape.label(at)} holds {odd}, so it is not the {role}"
                 raise shape.refusal(problem, advice) if advice else self.refusal(problem)
-            self.found.notes.append(f"The {role} is {shape.label(at)}, which holds {odd}.")
+            self.note(f"The {role} is {shape.label(at)}, which holds {odd}.")
 
     def _is_margin(self, at: int, after: int) -> bool:
         """Before the ids, row numbers or one word throughout say nothing."""
@@ -239,7 +225,7 @@ class _Finder:
 
     def _note_no_ratings(self, unused: list[str]) -> None:
         if unused:
-            self.found.notes.append(
+            self.note(
                 "There is no rating column, so each row counts as 1. If one of the columns "
                 f"{listed(unused, 4)} holds ratings, name it with {RATING_COL}."
             )
@@ -255,10 +241,7 @@ def _given(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> dict[str
         if name.isdecimal() and len(name) < 10:
             matches = [int(name) - 1] if 1 <= int(name) <= shape.width else []
         else:
-            cells = list(enumerate(shape.header or ()))
-            matches = [at for at, cell in cells if cell == name] or [
-                at for at, cell in cells if vocabulary.plain(cell) == vocabulary.plain(name)
-            ]
+            matches = vocabulary.columns_called(name, shape.header or ())
         if len(matches) != 1:
             raise DataError(
                 f"{option} {quoted(name)} names {'several columns' if matches else 'no column'}"

@@ -15,6 +15,7 @@ MARKERS = frozenset(("", r"\N", "NULL", "(null)", "nan", "NaN", "NaT", "<NA>", "
 MARKER_WORDS = frozenset(("NA", "N/A", "n/a", "None", "null", "undefined"))
 NO_VALUE = MARKERS | MARKER_WORDS
 GAPS = NO_VALUE | {"-", "?"}  # in a matrix
+NO_RATING = GAPS | {"0", "0.0"}
 TICKS = {"true": "1", "yes": "1", "y": "1", "x": "1", "false": "0", "no": "0", "n": "0"}
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

@@ -78,11 +78,11 @@ def _copy(url: str, target: IO[bytes]) -> None:
 
 def _fault(name: str, file: Any) -> str | None:
     file.seek(0)
-    if expected := EDITIONS[name]:
-        digest = hashlib.file_digest(file, expected.algorithm).hexdigest()
-        if digest != expected.digest:
-            return f"its {expected.algorithm} checksum is {digest}, not {expected.digest}"
-        return None
+    if checksum := EDITIONS[name]:
+        algorithm, expected = checksum.split(":")
+        digest = hashlib.file_digest(file, algorithm).hexdigest()
+        problem = f"its {algorithm} checksum is {digest}, not {expected}"
+        return problem if digest != expected else None
     try:
         return "the zip is damaged" if zipfile.ZipFile(file).testzip() else None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):

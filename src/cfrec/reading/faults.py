@@ -16,47 +16,43 @@ from cfrec.reading.table import Table
 BRACKETS = "the lines hold lists in brackets. Write the items without brackets and quotes."
 
 
-def check_lines(table: Table, shape: Shape, bad: BadLines, ids_given: bool) -> None:
+def check_lines(table: Table, bad: BadLines, ids_given: bool) -> None:
     """Refuse lines that are not one interaction each, whatever `skip_bad_lines` says."""
-    if not table.rows:
+    if not (rows := table.lines):
         return
-    place, first = bad.place(table.rows[0].line), table.rows[0].cells
-    heading = first[0] if shape.has_sections() and not table.header else shape.numbered_heading()
+    place, first, width = bad.place(rows[0].number), rows[0], table.width
+    heading = first[0] if table.has_sections() and not table.header else table.numbered_heading()
     if heading:
         raise DataError(f"{place}: {SECTIONS.format(quoted(heading))}")
-    if not table.header and not ids_given and shape.has_lists():
+    if not table.header and not ids_given and table.has_lists():
         raise DataError(f"{place}: {BRACKETS}")
-    if all(row.cells == [UNCLOSED] for row in table.rows[:2]):
-        raise DataError(
-            f"{place}: a quote is not closed. {bad.remedies.get('quote', Remedy()).advice}".strip()
-        )
-    if table.width < 2 and all(len(row.cells) < 2 for row in table.rows):
+    if all(row == [UNCLOSED] for row in rows[:2]):
+        advice = bad.remedies.get("quote", Remedy()).advice
+        raise DataError(f"{place}: a quote is not closed. {advice}".strip())
+    if width < 2 and all(len(row) < 2 for row in rows):
         raise DataError(
             f"{place}: found one column in {quoted(first[0])}, but a row needs a user and an item. "
-            f"{_separator_advice([row.cells[0] for row in table.rows])}".strip()
+            f"{_separator_advice([row[0] for row in rows])}".strip()
         )
-    if not shape.is_anonymous and shape.is_matrix():
+    if not table.is_anonymous and table.is_matrix():
         return
-    odd = [row for row in table.rows if not row.fits(table.width)]
+    odd = [row for row in rows if not row.fits(width)]
     # Empty cells may pad lists to one length.
-    padded = not table.header and not ids_given and shape.layouts and not shape.may_be_matrix
-    filled = min(3, table.width)
-    short = [row for row in table.rows if padded and _items(row.cells, table.width) < filled]
-    many = odd if are_many(len(odd), len(table.rows), bool(table.header)) else short
-    if are_many(len(many), len(table.rows), bool(table.header)):
+    padded = not table.header and not ids_given and table.layouts and not table.may_be_matrix
+    short = [row for row in rows if padded and _items(row, width) < min(3, width)]
+    many = odd if are_many(len(odd), len(rows), bool(table.header)) else short
+    if are_many(len(many), len(rows), bool(table.header)):
         row = many[0]
-        found = row.fields if many is odd else _items(row.cells, table.width)
+        found = row.fields if many is odd else _items(row, width)
         raise DataError(
-            f"{bad.place(row.line)}: expected {table.width} fields but found {found} in "
-            f"{quoted(table.sep.join(row.cells))}. Too many lines differ in length for this to be "
+            f"{bad.place(row.number)}: expected {width} fields but found {found} in "
+            f"{quoted(table.sep.join(row))}. Too many lines differ in length for this to be "
             "one interaction a row. "
-            + (shape.advice() or "Give each row every column, and quote cells with a separator.")
+            + (table.advice() or "Give each row every column, and quote cells with a separator.")
         )
-    if (odd or short) and shape.layouts:
-        bad.remedies["fields"] = bad.remedies["item"] = bad.remedies["rating"] = Remedy(
-            False, shape.advice()
-        )
-    elif len(odd) > max(2, len(table.rows) / 10):
+    if (odd or short) and table.layouts:
+        bad.remedies |= dict.fromkeys(("fields", "item", "rating"), Remedy(False, table.advice()))
+    elif len(odd) > max(2, len(rows) / 10):
         bad.remedies["fields"] = Remedy(False, f"{len(odd)} of the first lines are like it.")
     if table.has_quoted_cells():
         bad.remedies["quote"] = Remedy()

@@ -55,9 +55,8 @@ def misfit_as_rating(shape: Shape, at: int, user: int, item: int, strictly: bool
 def fits_a_guess(shape: Shape, at: int, other_id: int, spare: dict[int, str], rated: bool) -> bool:
     """Whether a column whose name gives no role may be the second id. `spare` has such names."""
     cells, others, keyed = shape.column(at), shape.column(other_id), vocabulary.is_key(spare[at])
-    if misfit_as_id(shape, at) or (
-        len(cells) > (9 if keyed else 2) and contents.counts_rows(cells)
-    ):
+    counts_rows = len(cells) > (9 if keyed else 2) and contents.counts_rows(cells)
+    if misfit_as_id(shape, at) or counts_rows:
         return False
     if len(set(zip(others, cells))) == len(set(others)) < len(others) - 2:
         return False  # it describes the other id

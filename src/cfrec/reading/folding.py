@@ -52,9 +52,7 @@ def unified(cells: list[str]) -> list[str]:
 
 def notes(column: IdColumn) -> list[str]:
     """For a column that is not folded."""
-    if _are_codes(column.spellings):
-        return []
-    groups = list(_lookalikes(column.spellings))
+    groups = [] if _are_codes(column.spellings) else list(_lookalikes(column.spellings))
     if not groups:
         return []
     first, second = told_apart(*min(groups)[:2])

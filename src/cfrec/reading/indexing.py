@@ -10,7 +10,7 @@ from typing import Any
 from cfrec import progress
 from cfrec.data.arrays import Ids, Rows, extend, gather
 from cfrec.data.interactions import Interactions
-from cfrec.errors import DataError, named
+from cfrec.errors import DataError
 from cfrec.ranking import in_id_order
 from cfrec.reading.log import IdColumn, Log
 
@@ -18,12 +18,11 @@ _STRETCH = 1 << 15  # rows handled in one C call
 
 
 def build_index(
-    log: Log, with_times: bool, more_users: Iterable[str] = (), more_items: Iterable[str] = ()
+    log: Log, row_times: "array[float] | None", more_users: Iterable[str], more_items: Iterable[str]
 ) -> Interactions:
     """`more_users` and `more_items` get an index even if they have no rows."""
     users, user_of_code = _ordered(log.users, more_users)
     items, item_of_code = _ordered(log.items, more_items)
-    row_times = _row_times(log) if with_times else None
     offsets, values, rows = array("Q", [0]), array("I"), array("I")
     stretches: list[Sequence[int]] = []  # the rows of the log that `values` came from
     repeats: dict[int, list[int]] = {}  # position in `values` -> the rows that share it
@@ -78,16 +77,6 @@ def _ordered(column: IdColumn, more: Iterable[str]) -> tuple[Ids, Sequence[int]]
     names = list(map(str.strip, column.spellings))
     ordered = in_id_order({*names, *more})
     return Ids.of(ordered), gather(dict(zip(ordered, range(len(ordered)))), names)
-
-
-def _row_times(log: Log) -> "array[float]":
-    if log.times is None:
-        raise DataError(
-            log.roles.time_problem
-            or f"This needs times, and {log.bad.source} has no time column that cfrec knows. "
-            f"Name it with {named('time_col')}."
-        )
-    return log.times.all()
 
 
 def _rows_by_user(log: Log, user_of_code: Sequence[int], users: int) -> Iterator[Sequence[int]]:

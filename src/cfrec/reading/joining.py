@@ -3,17 +3,18 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from cfrec import progress
 from cfrec.data.arrays import extend_mapped, gather
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading import vocabulary
-from cfrec.reading.log import MAX_ROWS, IdColumn, Log, RatingColumn
+from cfrec.reading.log import MAX_ROWS, IdColumn, Log
 from cfrec.reading.options import UNRATED, ReadOptions
-from cfrec.reading.reader import read_file
-from cfrec.reading.sample import EmptyFileError
+from cfrec.reading.reader import read_text
+from cfrec.reading.records import BadLines
+from cfrec.reading.sample import EmptyFileError, Text
 from cfrec.reading.sources import Source, named_together
 from cfrec.reading.times import TimeColumn
 
@@ -21,125 +22,98 @@ _AMOUNTS = "play|listen|count|weight"
 
 
 def read_files(sources: Sequence[Source], options: ReadOptions) -> Log:
-    """As if the files were one, though each has its own dialect and columns."""
+    """As if the files were one, though each has its own dialect and columns.
+
+    The first Log with rows takes in the others, so only one more is in memory at a time.
+    """
     if len(sources) == 1:
-        return read_file(sources[0], options)
-    joined = _Joined(options)
-    for log in _each(sources, options):
-        joined.add(log)
-    return joined.finished(named_together(sources))
-
-
-def _each(sources: Sequence[Source], options: ReadOptions) -> Iterator[Log]:
+        return read_text(Text(sources[0], options), options)
+    whole, split_at_spaces = None, None
+    files: dict[Source, dict[str, Any]] = {}  # the facts of each
+    headings: dict[str, dict[str, object]] = {}  # role -> heading -> its first source
     for source in sources:
         try:
-            yield read_file(source, options)
+            log = read_text(Text(source, options), options)
         except EmptyFileError:
             progress.warn(f"{source} is empty.")
-
-
-class _Joined:
-    """The first Log with rows takes in the others, so only one more is in memory at a time."""
-
-    def __init__(self, options: ReadOptions) -> None:
-        self._options = options
-        self._log: Log | None = None
-        self._times: TimeColumn | None = None
-        self._timed = False
-        self._files: list[tuple[object, dict[str, Any]]] = []  # each source with its facts
-        self._headings: dict[str, dict[str, object]] = {}  # role -> heading -> its first source
-        self._split_at_spaces: object = None
-
-    def add(self, log: Log) -> None:
-        self._files.append((log.bad.source, log.facts))
-        if not len(log):
-            return
-        self._check_headings(log)
-        is_list = self._options.layout in ("baskets", "adjacency") and not self._options.sep
-        if is_list and log.facts["separator"] == "space" and len(log) > len(log.users.spellings):
-            self._split_at_spaces = log.bad.source
-        self._add_times(log)
-        if (whole := self._log) is None:
-            self._log = log
-            return
-        _check_ratings(whole, log)
-        _check_order(whole, log)
-        if len(whole) + len(log) > MAX_ROWS:
+            continue
+        files[source] = log.facts
+        if len(log):
+            _check_headings(log, options, headings)
+            if log.facts["separator"] == "space" and len(log) > len(log.users.spellings):
+                split_at_spaces = source
+            whole = log if whole is None else _extended(whole, log, options)
+    skips = [f"{source}, {f['first_skipped']}" for source, f in files.items() if f["skipped"]]
+    name = named_together(sources)
+    if whole is None:
+        found = f"only bad rows; the first is {skips[0]}" if skips else "no rows"
+        raise DataError(f"{name} have {found}. Check the export that wrote them.")
+    if split_at_spaces and options.layout in ("baskets", "adjacency") and not options.sep:
+        for item in (item for item in whole.items.spellings if " " in item.strip()):
             raise DataError(
-                f"With {log.bad.source}, the log is past the limit of {MAX_ROWS:,} rows."
+                f"{split_at_spaces} may be separated by spaces, but other files have spaces "
+                f"inside items, as in {quoted(item)}. Name the separator with {named('sep')}."
             )
-        users = list(log.users.spellings)
-        if _is_numbered(whole) != _is_numbered(log):
-            raise DataError(
-                f"Only one of {whole.bad.source} and {log.bad.source} has a column of users. "
-                "Give one to both."
-            )
-        if _is_numbered(log):
-            last = int(next(reversed(whole.users.spellings)))
-            users = [str(last + int(number)) for number in users]
-        _append_ids(whole.users, log.users, users)
-        _append_ids(whole.items, log.items, list(log.items.spellings))
-        if whole.ratings and log.ratings:
-            _append_ratings(whole.ratings, log.ratings)
-        whole.roles.time_problem = whole.roles.time_problem or log.roles.time_problem
+    read = {source: facts for source, facts in files.items() if facts["rows"]}
+    dialect = ("separator", "header", "columns")
+    whole.facts |= {
+        "files": [{key: facts[key] for key in dialect} for facts in read.values()],
+        "notes": _notes(read),
+        "rows": len(whole),
+        "skipped": sum(facts["skipped"] for facts in files.values()),
+        "first_skipped": skips[0] if skips else None,
+    }
+    whole.bad = BadLines(name)
+    return whole
 
-    def finished(self, name: str) -> Log:
-        skips = [
-            f"{source}, {facts['first_skipped']}"
-            for source, facts in self._files
-            if facts["skipped"]
-        ]
-        if (log := self._log) is None:
-            found = f"only bad rows; the first is {skips[0]}" if skips else "no rows"
-            raise DataError(f"{name} have {found}. Check the export that wrote them.")
-        if self._split_at_spaces:
-            for item in (item for item in log.items.spellings if " " in item.strip()):
+
+def _extended(whole: Log, log: Log, options: ReadOptions) -> Log:
+    _check_ratings(whole, log)
+    _check_order(whole, log)
+    if len(whole) + len(log) > MAX_ROWS:
+        raise DataError(f"With {log.bad.source}, the log is past the limit of {MAX_ROWS:,} rows.")
+    users, numbered = list(log.users.spellings), log.facts.get("numbered_users")
+    if whole.facts.get("numbered_users") != numbered:
+        raise DataError(
+            f"Only one of {whole.bad.source} and {log.bad.source} has a column of users. "
+            "Give one to both."
+        )
+    if numbered:  # the users are only the numbers of the lines
+        last = int(next(reversed(whole.users.spellings)))
+        users = [str(last + int(number)) for number in users]
+    if whole.times or log.times:
+        whole.times = whole.times or TimeColumn.absent(whole.bad, options, len(whole))
+        whole.times.blocks += (log.times or TimeColumn.absent(log.bad, options, len(log))).blocks
+    _append_ids(whole.users, log.users, users)
+    _append_ids(whole.items, log.items, list(log.items.spellings))
+    if (ratings := whole.ratings) and log.ratings:
+        if ratings.values.typecode == "f" and log.ratings.values.typecode == "d":
+            ratings.values = array("d", ratings.values)
+        ratings.values += array(ratings.values.typecode, log.ratings.values)
+        ratings.has_negatives |= log.ratings.has_negatives
+    whole.roles.time_problem = whole.roles.time_problem or log.roles.time_problem
+    return whole
+
+
+def _check_headings(log: Log, options: ReadOptions, met: dict[str, dict[str, object]]) -> None:
+    for role, heading in log.facts["columns"].items():
+        known = met.setdefault(role, {})
+        if role == "time" or options.column(role) or heading in known:
+            continue
+        for other, source in known.items():
+            if _mean_different_things(role, other, heading):
                 raise DataError(
-                    f"{self._split_at_spaces} may be separated by spaces, but other files have "
-                    f"spaces inside items, as in {quoted(item)}. "
-                    f"Name the separator with {named('sep')}."
+                    f"The {role} column is {quoted(other)} in {source} but {quoted(heading)} in "
+                    f"{log.bad.source}, so the files are not one log. Name a column that all have "
+                    f"with {named(f'{role}_col')}; or, if these mean the same, rename one."
                 )
-        read = [(source, facts) for source, facts in self._files if facts["rows"]]
-        dialect = ("separator", "header", "columns")
-        log.facts = log.facts | {
-            "files": [{key: facts[key] for key in dialect} for _, facts in read],
-            "notes": _notes(read),
-            "rows": len(log),
-            "skipped": sum(facts["skipped"] for _, facts in self._files),
-            "first_skipped": skips[0] if skips else None,
-        }
-        log.times = self._times if self._timed else None
-        log.bad.source = name
-        return log
-
-    def _add_times(self, log: Log) -> None:
-        self._timed |= log.times is not None
-        times = log.times or TimeColumn.absent(log.bad, self._options, len(log))
-        if self._times is None:
-            self._times = times
-        else:
-            self._times.extend(times)
-
-    def _check_headings(self, log: Log) -> None:
-        for role, heading in log.facts["columns"].items():
-            known = self._headings.setdefault(role, {})
-            if role == "time" or self._options.column(role) or heading in known:
-                continue
-            for other, source in known.items():
-                if _mean_different_things(role, other, heading):
-                    raise DataError(
-                        f"The {role} column is {quoted(other)} in {source} but {quoted(heading)} "
-                        f"in {log.bad.source}, so the files are not one log. Name a column that "
-                        f"all have with {named(f'{role}_col')}; or, if these mean the same, "
-                        "rename one."
-                    )
-            known[heading] = log.bad.source
+        known[heading] = log.bad.source
 
 
-def _notes(files: list[tuple[object, dict[str, Any]]]) -> list[str]:
+def _notes(files: dict[Source, dict[str, Any]]) -> list[str]:
     """One of each kind, however many files have it and whatever value it shows."""
     kinds = defaultdict(list)
-    for source, facts in files:
+    for source, facts in files.items():
         for note in facts["notes"]:
             kinds[re.sub("'.*'", "", note)].append((note, source))
     return [
@@ -156,11 +130,6 @@ def _mean_different_things(role: str, *headings: str) -> bool:
     if role == "rating":
         return len({bool(re.search(_AMOUNTS, name)) for name in names}) > 1
     return len(vocabulary.candidates(role, names)) < len(names)
-
-
-def _is_numbered(log: Log) -> bool:
-    """Whether its users are only the numbers of its lines."""
-    return bool(log.facts.get("numbered_users"))
 
 
 def _check_ratings(whole: Log, log: Log) -> None:
@@ -201,13 +170,3 @@ def _append_ids(whole: IdColumn, part: IdColumn, spellings: list[str]) -> None:
     codes = gather(whole.spellings, spellings)
     whole.grouped &= part.grouped and codes[0] >= last and list(codes) == sorted(codes)
     extend_mapped(whole.codes, codes, part.codes)
-
-
-def _append_ratings(whole: RatingColumn, part: RatingColumn) -> None:
-    if whole.values.typecode == part.values.typecode:
-        whole.values += part.values
-    elif part.values.typecode == "d":
-        whole.values = array("d", whole.values) + part.values
-    else:
-        whole.values += array("d", part.values)
-    whole.has_negatives |= part.has_negatives

@@ -7,18 +7,17 @@ from itertools import count, islice, pairwise
 from cfrec.data.arrays import gather
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading import contents, vocabulary
-from cfrec.reading.contents import GAPS, MARKERS, NO_VALUE, TICKS, Kind
+from cfrec.reading.contents import MARKERS, NO_RATING, NO_VALUE, TICKS, Kind
 from cfrec.reading.faults import BRACKETS, are_many
 from cfrec.reading.numbers import is_amount, is_number
 from cfrec.reading.options import SEPARATORS, ReadOptions
 from cfrec.reading.records import SECTIONS, BadLines, Splitter, trimmed
-from cfrec.reading.sample import Row, Text, usual_width
+from cfrec.reading.sample import Line, Text, usual_width
 from cfrec.reading.shapes import Shape, layout_advice
 from cfrec.reading.table import Table
 
 _AS_ROWS = "If each line is one user and one item, leave out the layout option."
 _COMMENT = re.compile(r"#(\s|$)|```")
-_NONE = GAPS | {"0", "0.0"}
 
 
 class ListFile:
@@ -28,16 +27,16 @@ class ListFile:
         self._text, self._owned = text, options.layout == "adjacency"
         self.numbers_users = not self._owned
         self.sep = text.sep or _list_separator(text)
-        rows = [row for row in text.sample(self.sep) if not _COMMENT.match(row.cells[0])]
+        rows = [row for row in text.sample(self.sep) if not _COMMENT.match(row[0])]
         if not rows:
             raise text.empty()
-        self._first_line = rows[0].line
+        self._first_line = rows[0].number
         headed = _has_header(rows) if options.has_header is None else options.has_header
-        self.header = rows[0].cells if headed else None
+        self.header = rows[0] if headed else None
         body = rows[headed:]
-        self._padding = MARKERS | _fillers([row.cells for row in body])
+        self._padding = MARKERS | _fillers(body)
         width = len(self.header) if self.header else usual_width(body)[0]
-        shape = Shape(text.source, self.header, [row.cells for row in body], width)
+        shape = Shape(text.source, self.header, body, width)
         if shape.rows and (problem := self._misfit(shape)):
             raise DataError(f"{text.source}, line {self._first_line}: {problem}".strip())
 
@@ -52,7 +51,9 @@ class ListFile:
         if shape.is_table() or (shape.names_a_table() and not (self._owned or shape.has_owners())):
             return f"its columns hold different things, which cannot all be items. {_AS_ROWS}"
         headed = not (shape.is_anonymous or shape.lists_items)
-        repeats = shape.is_matrix() and _repeats_in_lines(shape, self._padding)
+        repeats = shape.is_matrix() and 3 * shape.lines_with_repeats(self._padding) >= len(
+            shape.rows
+        )
         if shape.may_be_matrix and (headed or repeats or shape.has_holes()):
             return f"its cells are ratings and not items. {shape.advice()}"
         sizes = [str(sum(cell not in self._padding for cell in row[1:])) for row in shape.rows]
@@ -78,9 +79,8 @@ class ListFile:
 
     def records(self, bad: BadLines) -> Iterator[tuple[int, str, str]]:
         line, baskets, padding = self._first_line, map(str, count(1)), self._padding
-        records = Splitter(self.sep, self._text.quotes, bad.source).records(
-            self._text.from_line(line), line
-        )
+        splitter = Splitter(self.sep, self._text.quotes, bad.source)
+        records = splitter.records(self._text.from_line(line), line)
         for line, cells in islice(records, bool(self.header), None):
             if cells is None:
                 bad.report(line, "a quote is not closed")
@@ -98,66 +98,58 @@ class MatrixFile:
     """A user a line and an item a column. An empty cell or 0 is no interaction."""
 
     def __init__(self, text: Text, options: ReadOptions) -> None:
-        self._table = table = Table(text, options, ("user",), matrix=True)
+        self._table = table = Table(text, options, ("user",))
         self.sep, self.header = table.sep, table.header
-        shape = Shape(text.source, table.header, [row.cells for row in table.rows], table.width)
-        names = table.header or [""] * table.width
+        names, indexed = table.header or [""] * table.width, int(table.has_index())
         owners = vocabulary.candidates("user", names)
         plain = [at for at in owners if vocabulary.is_plain_name(names[at])]
-        first = plain[0] if plain else int(shape.has_index())
-        has_users = plain or vocabulary.names_owner(names[first]) or not _holds_values(shape)
-        self._user = first if has_users else None
-        self.numbers_users = self._user is None
-        self._columns = [at for at in range(shape.has_index(), table.width) if at != self._user]
+        has_users = plain or vocabulary.names_owner(names[indexed]) or not _holds_values(table)
+        self._user = (plain or [indexed])[0] if has_users else None
+        self.numbers_users = not has_users
+        self._columns = [at for at in range(indexed, table.width) if at != self._user]
         self._items = [
-            names[at] if table.header else str(n) for n, at in enumerate(self._columns, 1)
+            names[at] if self.header else str(n) for n, at in enumerate(self._columns, 1)
         ]
-        self._check(shape, options.has_header)
+        if problem := self._misfit(table, options.has_header):
+            raise DataError(f"{table.source}: {problem}")
 
-    def _check(self, shape: Shape, has_header: bool | None) -> None:
-        items, place = self._items, f"{shape.source}: "
-        top = shape.header or []
-        may_be_data = bool(top and top[0] and not vocabulary.names_owner(top[0])) and any(
-            map(is_number, top)
-        )
-        whole = Shape(shape.source, None, [top] * may_be_data + shape.rows, shape.width)
-        if shape.names_a_table() or (whole.is_table() and (may_be_data or not top)):
-            raise DataError(f"{place}its columns are not items. {_AS_ROWS}")
+    def _misfit(self, table: Table, has_header: bool | None) -> str | None:
+        items, top = self._items, table.header or [""]
+        odd_corner = bool(top[0]) and not vocabulary.names_owner(top[0])
+        may_be_data = odd_corner and any(map(is_number, top))
+        whole = Shape(table.source, None, [top] * may_be_data + table.rows, table.width)
+        if table.names_a_table() or (whole.is_table() and (may_be_data or not table.header)):
+            return f"its columns are not items. {_AS_ROWS}"
         if not items:
-            raise DataError(f"{place}found one column, but a matrix has one for each item.")
-        if are_many(
-            sum(not row.fits(shape.width) for row in self._table.rows), len(shape.rows), False
-        ):
-            raise DataError(f"{place}the lines differ in length, as those of a matrix do not.")
+            return "found one column, but a matrix has one for each item."
+        if are_many(sum(not row.fits(table.width) for row in table.lines), len(table.rows), False):
+            return "the lines differ in length, as those of a matrix do not."
         for at in self._columns:
-            words = [c for c in shape.column(at) if c not in _NONE and c.lower() not in TICKS]
-            if 2 * sum(map(is_amount, words)) < len(words) or shape.kind(at) == Kind.EPOCH:
-                advice = "" if shape.layouts else "Leave only the users and their ratings."
-                raise shape.refusal(f"{shape.label(at)} does not hold ratings", advice)
-        users = [] if self._user is None else list(filter(None, shape.column(self._user)))
+            words = [c for c in table.column(at) if c not in NO_RATING and c.lower() not in TICKS]
+            if 2 * sum(map(is_amount, words)) < len(words) or table.kind(at) == Kind.EPOCH:
+                advice = table.advice() or "Leave only the users and their ratings."
+                return f"{table.label(at)} does not hold ratings. {advice} {table.shown()}"
+        users = [] if self._user is None else list(filter(None, table.column(self._user)))
         if len(set(users)) < len(users) * 0.9:
-            raise DataError(f"{place}a user has several lines, so this is no matrix. {_AS_ROWS}")
-        if not shape.header:
-            return
-        corner, values = shape.header[0], {cell for row in shape.rows for cell in row[1:]}
+            return f"a user has several lines, so this is no matrix. {_AS_ROWS}"
+        if not table.header:
+            return None
+        values = {cell for row in table.rows for cell in row[1:]}
         unnamed = "" in items or len(set(items)) < len(items)
         numbers = all(map(is_number, filter(None, items))) and not contents.ascends(items)
         alike = unnamed or contents.kind_of(items) == Kind.SCALE or values & {*items}
-        if numbers and alike and corner and not (has_header or vocabulary.names_owner(corner)):
+        if numbers and alike and odd_corner and not has_header:
             advice = f"To number them from 1, add {named('has_header', False)}."
-            raise DataError(f"{place}its first line does not name the items. {advice}")
+            return f"its first line does not name the items. {advice}"
         if unnamed:
-            raise DataError(f"{place}the header must name each item, and only once.")
-        if (
-            self._user == 0
-            and vocabulary.candidates("item", [corner])
-            and shape.rows
-            and len(shape.rows[0]) > 1
-        ):
-            raise DataError(f"{place}its lines are items ({quoted(corner)}). Transpose it.")
+            return "the header must name each item, and only once."
+        has_values = table.rows and len(table.rows[0]) > 1
+        if self._user == 0 and vocabulary.candidates("item", top[:1]) and has_values:
+            return f"its lines are items ({quoted(top[0])}). Transpose it."
         for name in (items[-1], *users[-1:]):
             if vocabulary.plain(name) in ("total", "grandtotal", "all", "sum"):
-                raise DataError(f"{place}{quoted(name)} sums up the others. Remove the totals.")
+                return f"{quoted(name)} sums up the others. Remove the totals."
+        return None
 
     def records(self, bad: BadLines) -> Iterator[tuple[int, str, str, str]]:
         users = map(str, count(1))
@@ -167,9 +159,11 @@ class MatrixFile:
                     continue
                 user = next(users) if self._user is None else cells[self._user]
                 for item, cell in zip(self._items, gather(cells, self._columns)):
-                    if cell not in _NONE:
+                    if cell not in NO_RATING:
                         value = TICKS.get(cell.strip().lower(), cell.strip())
-                        if value not in _NONE and not re.fullmatch(r"-?0*[.,]?0*(e\+0+)?", value):
+                        if value not in NO_RATING and not re.fullmatch(
+                            r"-?0*[.,]?0*(e\+0+)?", value
+                        ):
                             yield line, user, item, value
 
 
@@ -181,16 +175,10 @@ def _holds_values(shape: Shape) -> bool:
     if all(cell.lower() in ("0", "1", "true", "false", "") for cell in cells):
         return len(cells) > 1
     gaps = not NO_VALUE.isdisjoint(cells) or len(set(cells)) < len(cells)
-    alike = all(shape.kind(at) in (Kind.SCALE, Kind.NOTHING) for at in range(min(shape.width, 20)))
-    return gaps and alike
+    return gaps and shape.kinds() <= {Kind.SCALE, Kind.NOTHING}
 
 
-def _repeats_in_lines(shape: Shape, padding: frozenset[str]) -> bool:
-    lines = [[cell for cell in row[1:] if cell not in padding] for row in shape.rows]
-    return 3 * sum(len(set(cells)) < len(cells) for cells in lines) >= len(lines)
-
-
-def _fillers(rows: list[list[str]]) -> set[str]:
+def _fillers(rows: list[Line]) -> set[str]:
     """Values such as NA or 0, if they only fill lines up to one length."""
     if len(set(map(len, rows))) != 1:
         return set()
@@ -202,27 +190,23 @@ def _fillers(rows: list[list[str]]) -> set[str]:
     }
 
 
-def _has_header(rows: list[Row]) -> bool:
-    first, below = rows[0].cells, [row.cells for row in rows[1:]]
+def _has_header(rows: list[Line]) -> bool:
+    first, below = rows[0], rows[1:]
     if vocabulary.are_placeholders(first, below):
         return True
     if first[0] and any(first[0] in row for row in below) and first not in below:
         return False
-    gaps = [b.line - a.line > 1 for a, b in pairwise(rows)]
+    gaps = [b.number - a.number > 1 for a, b in pairwise(rows)]
     if len(first) == 1 and " " in first[0] and gaps[:2] == [True, False] and sum(gaps) == 1:
         return True  # a title, set off by an empty line
     shape = Shape("", first, below, len(first))
+    even = len(below) > 1 and all(row.fields == first.fields for row in below)
     return (
         vocabulary.names_owner(first[0])
         or list(map(vocabulary.plain, first)) in (["items"], ["products"])
         or shape.names_a_table()
-        or (shape.lists_items and not any(first[-1] in row for row in below if row != first))
-        or (
-            shape.may_be_matrix
-            and not any(map(is_number, first))
-            and len(below) > 1
-            and all(row.fields == rows[0].fields for row in rows)
-        )
+        or (shape.lists_items and not any(first[-1] in row for row in shape.rows))
+        or (even and shape.may_be_matrix and not any(map(is_number, first)))
     )
 
 
@@ -239,11 +223,9 @@ def _list_separator(text: Text) -> str:
     if len(lines) > 1 and all(line.count(marked) <= 1 for line in lines):
         for line in lines:
             if re.fullmatch(r"\w*\d([ ,]+\w*\d)+", line.partition(marked)[2].strip()):
-                advice = (
-                    f"Add {named('sep', 'space')}, which covers tabs too"
-                    if marked == "\t" and "," not in line
-                    else "Use one throughout"
-                )
+                advice = "Use one throughout"
+                if marked == "\t" and "," not in line:
+                    advice = f"Add {named('sep', 'space')}, which covers tabs too"
                 raise DataError(
                     f"{text.source}: the line {quoted(line)} seems to use two separators. {advice}."
                 )

@@ -8,7 +8,6 @@ from cfrec.data.arrays import Ids, gather
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, quoted
 from cfrec.reading import vocabulary
-from cfrec.reading.headings import column_named, named_as_in_data, side_options
 from cfrec.reading.misspellings import check_spellings
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.reader import read_text
@@ -44,13 +43,13 @@ def read_pairs(path: str, options: ReadOptions, data: Dataset) -> list[tuple[str
 
     Columns named like the data's come first.
     """
-    options = named_as_in_data(options, data.reading)
+    options = options.with_headings(data.reading)
     own = ReadOptions(encoding=options.encoding)
     try:
         text = Text(Source(path), own)
-        header = Table(text, side_options(options, "user", "item")).header or []
+        header = Table(text, options.for_side_file("user", "item")).header or []
         user, item = (
-            None if (at := column_named(name, header)) is None else header[at]
+            None if (at := vocabulary.column_like(name, header)) is None else header[at]
             for name in (options.user_col, options.item_col)
         )
         log = read_text(text, own.replace(user_col=user, item_col=item), ("user", "item"))

@@ -15,6 +15,7 @@ from cfrec.reading.contents import MARKER_WORDS, MARKERS, NO_VALUE
 from cfrec.reading.numbers import NumberReader, is_amount
 from cfrec.reading.options import UNRATED, ReadOptions
 from cfrec.reading.records import BadLines, Block, is_remark
+from cfrec.reading.shapes import Shape
 from cfrec.reading.times import TimeColumn
 
 MAX_ROWS = 1_000_000_000
@@ -72,20 +73,19 @@ class IdColumn:
         words = sorted(word for word in MARKER_WORDS if word in self.spellings)
         return notes + [f"The {self.role} {quoted(word)} {advice}" for word in words]
 
-    def describe(self, label: str, sample: Sequence[str]) -> None:
+    def describe(self, shape: Shape, at: int) -> None:
         """Among numbers `null` is no id. `NA` always is one."""
-        self.label = f" from {label}"
-        ids = set(sample) - NO_VALUE
+        self.label = f" from {shape.label(at)}"
+        ids = set(shape.column(at)) - NO_VALUE
         if ids and all(map(is_amount, ids)):
             self.missing = NO_VALUE - {"NA"}
 
-    def check(self, cell: str) -> None:
-        if cell.strip() in self.missing:
-            raise ValueError(f"the {self.role} id is missing{self.label}")
-        if len(cell.strip()) > MAX_ID_LENGTH:
-            raise ValueError(
-                f"the {self.role} id {quoted(cell)} is over the limit of {MAX_ID_LENGTH} characters"
-            )
+    def problem(self, name: str) -> str | None:
+        if name in self.missing:
+            return f"is missing{self.label}"
+        if len(name) > MAX_ID_LENGTH:
+            return f"{quoted(name)} is over the limit of {MAX_ID_LENGTH} characters"
+        return None
 
 
 class RatingColumn:
@@ -111,15 +111,9 @@ class RatingColumn:
 
 
 class Log:
-    def __init__(
-        self,
-        roles: Roles,
-        options: ReadOptions,
-        bad: BadLines,
-        sep: str = ",",
-        header: list[str] | None = None,
-    ) -> None:
-        self.roles, self.bad, self._sep, self._header = roles, bad, sep, header
+    def __init__(self, roles: Roles, options: ReadOptions, bad: BadLines, sep: str) -> None:
+        self.roles, self.bad, self._sep = roles, bad, sep
+        self.header: list[str] | None = None  # a row that repeats it is passed over
         self.users, self.items = IdColumn("user"), IdColumn("item")
         self.ratings = self.times = None
         if "rating" in roles.columns:
@@ -134,15 +128,10 @@ class Log:
     def add(self, block: Block) -> None:
         if self.roles.unrated is not None:
             self._check_unrated(block, self.roles.unrated)
-        if not self._add_if_clean(block, self._header):
-            rows = [
-                (line, *cells)
-                for line, *cells in zip(block.lines, *block.columns)
-                if self._keeps(line, cells)
-            ]
-            if rows:
-                lines, *columns = zip(*rows)
-                self._add_if_clean(Block(columns, lines), None)
+        if not self._add_if_clean(block, self.header):
+            rows = zip(block.lines, *block.columns)
+            if kept := [row for row in rows if self._keeps(*row)]:
+                self._add_if_clean(Block.of(kept), None)
         if len(self) > MAX_ROWS:
             raise DataError(f"{self.bad.source} is past the limit of {MAX_ROWS:,} rows. Split it.")
 
@@ -176,14 +165,14 @@ class Log:
             self.times.add(block.columns[at["time"]], block.lines)
         return True
 
-    def _keeps(self, line: int, cells: list[str]) -> bool:
+    def _keeps(self, line: int, *cells: str) -> bool:
         at = self.roles.columns
         stripped = [cell.strip() for cell in cells]
-        if not any(stripped) or stripped == self._header:  # joined files repeat their header
+        if not any(stripped) or stripped == self.header:  # joined files repeat their header
             return False
         if all(re.fullmatch(":?---+:?", cell) for cell in stripped if cell):
             return False
-        if self._header and sorted(stripped) == sorted(self._header):
+        if self.header and sorted(stripped) == sorted(self.header):
             raise DataError(
                 f"{self.bad.place(line)}: the header comes again, in another order. "
                 "Give the joined files the same columns."
@@ -195,15 +184,14 @@ class Log:
                 self.bad.report(line, f"{shown} is a comment among the rows")
             return False
         for ids in (self.users, self.items):
-            try:
-                ids.check(cells[at[ids.role]])
-            except ValueError as problem:
-                self.bad.report(line, f"{problem} in {quoted(self._sep.join(stripped))}", ids.role)
+            if problem := ids.problem(stripped[at[ids.role]]):
+                shown = quoted(self._sep.join(stripped))
+                self.bad.report(line, f"the {ids.role} id {problem} in {shown}", ids.role)
                 return False
         try:
             if self.ratings:
                 self.ratings.read(cells[at["rating"]])
-        except ValueError as problem:
-            self.bad.report(line, f"the rating {problem}", "rating")
+        except ValueError as error:
+            self.bad.report(line, f"the rating {error}", "rating")
             return False
         return True

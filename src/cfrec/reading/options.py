@@ -1,7 +1,7 @@
 """The options that say how to read a file."""
 
 import codecs
-from typing import Literal
+from typing import Any, Literal, Self
 
 from cfrec.errors import UsageError, named, quoted
 from cfrec.options import Options, option
@@ -75,3 +75,13 @@ class ReadOptions(SideFiles):
     def column(self, role: str) -> str | None:
         given: str | None = getattr(self, f"{role}_col")
         return given
+
+    def with_headings(self, reading: dict[str, Any]) -> Self:
+        """With the headings that the data's user and item were read from."""
+        user, item = map(reading["columns"].get, ("user", "item"))
+        return self.replace(user_col=user, item_col=item)
+
+    def for_side_file(self, *kinds: str) -> "ReadOptions":
+        """A side file has its own dialect. The data's headings only help to tell its header."""
+        names: dict[str, Any] = {f"{kind}_col": self.column(kind) for kind in kinds}
+        return ReadOptions(encoding=self.encoding, **names)

@@ -14,46 +14,38 @@ from cfrec.reading.options import SEPARATORS, ReadOptions
 from cfrec.reading.records import BadLines, Block, trimmed
 from cfrec.reading.sample import Text
 from cfrec.reading.shapes import Shape
-from cfrec.reading.sources import Source
 from cfrec.reading.table import Table
 
 _ROWS_A_BLOCK = 5000
 
 
-def read_file(source: Source, options: ReadOptions) -> Log:
-    return read_text(Text(source, options), options, vocabulary.ROLES)
-
-
-def read_text(text: Text, options: ReadOptions, roles: Sequence[str]) -> Log:
+def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabulary.ROLES) -> Log:
     is_ratings = "rating" in roles
     bad = BadLines(text.source, options.skip_bad_lines if is_ratings else None)
     if options.layout != "rows":
-        lines = (MatrixFile if options.layout == "matrix" else ListFile)(text, options)
-        own = ("user", "item", "rating")[: 2 + isinstance(lines, MatrixFile)]
-        log = Log(Roles({role: at for at, role in enumerate(own)}), options, bad, lines.sep)
-        _add_all(log, lines.records(bad))
-        log = _finished(log, options.layout, lines.sep, lines.header)
-        log.facts["numbered_users"] = lines.numbers_users
+        file = (MatrixFile if options.layout == "matrix" else ListFile)(text, options)
+        own = roles[: 3 if options.layout == "matrix" else 2]
+        log = Log(Roles({role: at for at, role in enumerate(own)}), options, bad, file.sep)
+        _add_all(log, file.records(bad))
+        _finish(log, options.layout, file.sep, file.header)
+        log.facts["numbered_users"] = file.numbers_users
         return log
-    table = Table(text, options)
-    rows = [row.cells for row in table.rows]
-    shape = Shape(text.source, table.header, rows, table.width, takes_layouts=is_ratings)
-    faults.check_lines(table, shape, bad, ids_given=bool(options.user_col and options.item_col))
-    log = _start(shape, options, roles, bad, table.sep)
+    table = Table(text, options, takes_layouts=is_ratings)
+    faults.check_lines(table, bad, ids_given=bool(options.user_col and options.item_col))
+    log = _start(table, options, roles, bad, table.sep)
     for block in table.blocks(bad):
         log.add(block)
-    return _finished(log, "rows", table.sep, table.header)
+    return _finish(log, "rows", table.sep, table.header)
 
 
 def _start(
-    shape: Shape, options: ReadOptions, roles: Sequence[str], bad: BadLines, sep: str = ","
+    shape: Shape, options: ReadOptions, roles: Sequence[str], bad: BadLines, sep: str
 ) -> Log:
-    found = find_roles(shape, options, roles)
-    faults.plan_remedies(shape, found, bad)
-    log = Log(found, options, bad, sep, list(shape.header) if shape.header else None)
+    log = Log(find_roles(shape, options, roles), options, bad, sep)
+    faults.plan_remedies(shape, log.roles, bad)
+    log.header = shape.header
     for ids in (log.users, log.items):
-        at = found.columns[ids.role]
-        ids.describe(shape.label(at), shape.column(at))
+        ids.describe(shape, log.roles.columns[ids.role])
     return log
 
 
@@ -83,7 +75,7 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
     elif not names and cells[1:] and vocabulary.is_header(cells[0]):  # as csv.reader gives it
         header = names = [cell.strip() for cell in cells_of(first)]
     shape = Shape(bad.source, header, list(filter(None, cells)), width, takes_layouts=False)
-    log = _start(shape, options, vocabulary.ROLES, bad)
+    log = _start(shape, options, vocabulary.ROLES, bad, ",")
 
     def records() -> Iterator[tuple[Any, ...]]:
         for number, cells in enumerate(map(cells_of, chain(sample, remaining)), 1):
@@ -93,7 +85,7 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
                 bad.report(number, f"expected {width} values but found {len(cells)}")
 
     _add_all(log, records())
-    return _finished(log, "rows", None, names or None)
+    return _finish(log, "rows", None, names or None)
 
 
 def _cell(value: object) -> str:
@@ -109,11 +101,10 @@ def _cell(value: object) -> str:
 
 def _add_all(log: Log, records: Iterator[tuple[Any, ...]]) -> None:
     while rows := list(islice(records, _ROWS_A_BLOCK)):
-        lines, *columns = zip(*rows)
-        log.add(Block(columns, lines))
+        log.add(Block.of(rows))
 
 
-def _finished(log: Log, layout: str, sep: str | None, header: list[str] | None) -> Log:
+def _finish(log: Log, layout: str, sep: str | None, header: list[str] | None) -> Log:
     bad = log.bad
     if faults.are_many(bad.misshapen, len(log) + bad.skipped):
         raise DataError(
@@ -131,7 +122,7 @@ def _finished(log: Log, layout: str, sep: str | None, header: list[str] | None) 
         "columns": {role: (header[at] if header else "") or str(at + 1) for role, at in columns},
         "notes": log.roles.notes + log.users.notes() + log.items.notes(),
         "rows": len(log),
-        "skipped": log.bad.skipped,
-        "first_skipped": log.bad.first,
+        "skipped": bad.skipped,
+        "first_skipped": bad.first,
     }
     return log

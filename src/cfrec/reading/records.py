@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading.streams import MAX_LINE_LENGTH
@@ -24,11 +24,18 @@ COMMENT = r"\s*(#|%|//)"
 _STAND_IN = "\0"
 _UNQUOTED, _SKIP = named("quotes", False), named("skip_bad_lines", True)
 _CSV_LIMIT = Lock()
+Record = tuple[int, list[str] | None]  # a line's number, and its cells unless a quote is left open
 
 
 class Block(NamedTuple):
     columns: Sequence[Sequence[str]]
     lines: Sequence[int]  # where each row starts
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[Any]]) -> Self:
+        """Each row is its line's number and then its cells."""
+        lines, *columns = zip(*rows)
+        return cls(columns, lines)
 
 
 class Remedy(NamedTuple):
@@ -120,10 +127,7 @@ class Splitter:
         self._char = char = sep if len(sep) == 1 and sep.isascii() else _STAND_IN
         self._content = bytes(set(range(256)) - set(f"{char}\n".encode()))
 
-    def records(
-        self, blocks: Iterator[str], line: int = 1
-    ) -> Iterator[tuple[int, list[str] | None]]:
-        """Each record with its line. Its cells are None where a quote does not close."""
+    def records(self, blocks: Iterator[str], line: int) -> Iterator[Record]:
         for text in map(self._within_limit, blocks):
             lines = self._lines(text)
             yield from self._careful(lines, blocks, line)
@@ -143,23 +147,20 @@ class Splitter:
                 line += len(columns[0])
                 continue
             lines = self._lines(text)
-            rows: list[list[str]] = []
-            starts: list[int] = []
+            rows = []
             for start, cells in self._careful(lines, blocks, line):
                 if cells is not None and (
                     not "".join(cells).strip() or (len(cells) != width and is_remark(cells, width))
                 ):
                     continue
                 if cells and self._quotes is None and (runs_on := "".join(cells).count("\n")):
-                    self._refuse_stray_quotes(
-                        bad.place(start), lines[start - line : start - line + runs_on + 1], width
-                    )
+                    spanned = lines[start - line : start - line + runs_on + 1]
+                    self._refuse_stray_quotes(bad.place(start), spanned, width)
                 if cells and (
                     len(cells) == width + unnamed
                     or (len(cells) >= width and not "".join(cells[width:]).strip())
                 ):
-                    rows.append(cells[:width])
-                    starts.append(start)
+                    rows.append((start, *cells[:width]))
                     continue
                 if cells and len(cells) == 1:  # a first line is no title if its like comes again
                     form = re.sub(r"\d+", "0", cells[0][:100])
@@ -167,10 +168,15 @@ class Splitter:
                         raise DataError(f"{bad.place(start)}: {SECTIONS.format(quoted(cells[0]))}")
                     heading = form if start == first_line and "0" in form else heading
                 if rows and not bad.skip:  # an earlier row may hold the first fault
-                    yield Block(list(zip(*rows)), starts)
-                self._report(bad, start, cells, lines[start - line], width + unnamed)
+                    yield Block.of(rows)
+                shown = quoted(lines[start - line].replace(_STAND_IN, self.sep))
+                if cells is None:
+                    bad.report(start, f"a quote is not closed in {shown}", "quote")
+                else:
+                    problem = f"expected {width + unnamed} fields but found {len(cells)}"
+                    bad.report(start, f"{problem} in {shown}", "fields")
             if rows:
-                yield Block(list(zip(*rows)), starts)
+                yield Block.of(rows)
             line += len(lines)
 
     def _refuse_stray_quotes(self, place: str, spanned: list[str], width: int) -> None:
@@ -181,15 +187,6 @@ class Splitter:
                 f"Add {_UNQUOTED} if quotes are plain text here, "
                 f"or {named('quotes', True)} if it is one cell."
             )
-
-    def _report(
-        self, bad: BadLines, line: int, cells: list[str] | None, text: str, width: int
-    ) -> None:
-        shown = quoted(text.replace(_STAND_IN, self.sep))
-        if cells is None:
-            bad.report(line, f"a quote is not closed in {shown}", "quote")
-        else:
-            bad.report(line, f"expected {width} fields but found {len(cells)} in {shown}", "fields")
 
     def _within_limit(self, text: str) -> str:
         """Only the last line of a block can be long."""
@@ -239,9 +236,7 @@ class Splitter:
     def _reader(self, lines: Iterator[str]) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=self._char, skipinitialspace=True, strict=True)
 
-    def _careful(
-        self, lines: list[str], more: Iterator[str], first_line: int
-    ) -> Iterator[tuple[int, list[str] | None]]:
+    def _careful(self, lines: list[str], more: Iterator[str], first_line: int) -> Iterator[Record]:
         """One record at a time. A quoted cell that runs on extends `lines` from `more`."""
         char, at = self._char, 0
         doomed = 0  # a quote that is open at the end of a line before this one is known to fail

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain, islice, starmap
 
 from cfrec.errors import DataError
 from cfrec.reading.options import ReadOptions
@@ -22,13 +21,16 @@ class EmptyFileError(DataError):
     pass
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]  # without the empty ones at the end
-    fields: int  # with them
+class Line(list[str]):
+    """A line's cells, without the empty ones at the end. `fields` counts those too."""
+
+    def __init__(self, number: int, cells: list[str] | None) -> None:
+        cells = [UNCLOSED] if cells is None else cells
+        super().__init__(trimmed(cells))
+        self.number, self.fields = number, len(cells)
 
     def fits(self, width: int) -> bool:
-        return len(self.cells) <= width <= self.fields
+        return len(self) <= width <= self.fields
 
 
 class Text:
@@ -53,30 +55,28 @@ class Text:
     def empty(self) -> EmptyFileError:
         return EmptyFileError(f"{self.source} is empty. Check the export that wrote it.")
 
-    def sample(self, sep: str) -> list[Row]:
+    def sample(self, sep: str) -> list[Line]:
         """A line that is past the limit of columns is cut short just after it."""
         end = end_of_cells(self.head, last_line(self.head), sep, MAX_COLUMNS + 1)
         head = self.head[:end] + "\n" if end else self.head
         records = Splitter(sep, self.quotes, self.source).records(iter([head]), self._skipped + 1)
-        whole = ((line, [UNCLOSED] if cells is None else cells) for line, cells in records)
-        rows = (Row(line, trimmed(cells), len(cells)) for line, cells in whole)
-        return list(islice((row for row in rows if row.cells), _SAMPLE_ROWS))
+        return list(islice(filter(None, starmap(Line, records)), _SAMPLE_ROWS))
 
     def from_line(self, line: int) -> Iterator[str]:
         rest = self.head.split("\n", line - 1 - self._skipped)[-1]
         return chain(filter(None, [rest]), self._blocks)
 
 
-def column_of(rows: list[Row], column: int) -> list[str]:
-    return [row.cells[column] for row in rows if column < len(row.cells) and row.cells[column]]
+def column_of(rows: list[Line], column: int) -> list[str]:
+    return [row[column] for row in rows if column < len(row) and row[column]]
 
 
-def usual_width(rows: list[Row]) -> tuple[int, float]:
+def usual_width(rows: list[Line]) -> tuple[int, float]:
     """The commonest number of cells, and the share of rows that have it."""
-    body = [row for row in rows if not re.match(COMMENT + r"(\s|$)", row.cells[0])] or rows
+    body = [row for row in rows if not re.match(COMMENT + r"(\s|$)", row[0])] or rows
     # Title lines have one cell; in a short file they must not outvote the table.
-    titles = next((at for at, row in enumerate(body[:5]) if len(row.cells) > 1), 0)
-    widths = Counter(len(row.cells) for row in body[titles:])
+    titles = next((at for at, row in enumerate(body[:5]) if len(row) > 1), 0)
+    widths = Counter(len(row) for row in body[titles:])
     width, times = widths.most_common(1)[0]
     return width, times / widths.total()
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading import contents, vocabulary
-from cfrec.reading.contents import AMOUNTS, GAPS, IDS, NO_VALUE, TICKS, Kind
+from cfrec.reading.contents import AMOUNTS, GAPS, IDS, NO_RATING, NO_VALUE, TICKS, Kind
 from cfrec.reading.numbers import is_amount, is_number
 from cfrec.reading.records import HEADING
 
@@ -30,13 +30,13 @@ class Shape:
     def __init__(
         self,
         source: object,
-        header: Sequence[str] | None,
-        rows: Sequence[Sequence[str]],
+        header: list[str] | None,
+        rows: Sequence[list[str]],
         width: int,
         takes_layouts: bool = True,
     ) -> None:
         self.source, self.header, self.width = source, header, width
-        self.rows = [row for row in rows if list(row) != header]
+        self.rows = [row for row in rows if row != header]
         self._takes_layouts = takes_layouts
         self._kinds: dict[int, Kind] = {}
 
@@ -47,6 +47,9 @@ class Shape:
         if at not in self._kinds:
             self._kinds[at] = contents.kind_of(self.column(at))
         return self._kinds[at]
+
+    def kinds(self) -> set[Kind]:
+        return set(map(self.kind, range(min(self.width, _MOST_SHOWN))))
 
     def label(self, at: int) -> str:
         name = self.header[at] if self.header and at < len(self.header) else ""
@@ -79,17 +82,15 @@ class Shape:
             return ["matrix"]
         if self.is_table() or self._is_regular() or self.has_sections() or self.has_lists():
             return []
-        firsts, others = self._firsts_and_others
         if self.has_owners():
             return ["adjacency"] if self.header or not self._firsts_repeat() else []
-        moved = set(firsts) & set(others)
-        if self._firsts_repeat() or not all(map(is_number, moved)):
+        if self._firsts_repeat() or not all(map(is_number, self._moved)):
             # A first cell that comes again is an item, or else the user of a broken table.
             single = any(NO_VALUE.issuperset(row[1:]) for row in self.rows)
-            return ["baskets"] if moved or single or self._items_move() else []
-        return (
-            ["adjacency"] if len(firsts) > 5 and self._firsts_differ() else ["baskets", "adjacency"]
-        )
+            return ["baskets"] if self._moved or single or self._items_move() else []
+        few_items = not self._moved and 2 * len(set(self._others)) <= len(self._others)
+        owned = len(self.rows) > 5 and (few_items or contents.ascends(self.column(0)))
+        return ["adjacency"] if owned else ["baskets", "adjacency"]
 
     @cached_property
     def is_anonymous(self) -> bool:
@@ -138,20 +139,19 @@ class Shape:
 
     def _is_regular(self) -> bool:
         """Whether it is more like a table than like lists, though not plainly so."""
-        if self.lists_items:
+        if self.lists_items or self._items_move():
             return False
         if not self.is_anonymous and all(len(row) <= self.width for row in self.rows):
-            return not self._items_move()
+            return True
         full = sum(len(row) == self.width and NO_VALUE.isdisjoint(row) for row in self.rows)
         if full < len(self.rows) * (0.6 if self._firsts_repeat() else 0.9):
             return False
-        if self.header or full > 9 or all(is_number(row[0]) for row in self.rows):
-            return not self._items_move()
-        return self._firsts_repeat() and not self._items_move()
+        numbered = all(map(is_number, self.column(0)))
+        return bool(self.header) or full > 9 or numbered or self._firsts_repeat()
 
     def has_owners(self) -> bool:
         """Whether each line plainly starts with a user or a basket's number."""
-        firsts, others = self._firsts_and_others
+        firsts, others = self.column(0), self._others
         if self.header and len(self.header) > 1:
             name = self.header[0]
             if vocabulary.names_owner(name) or (self.lists_items and name[-1:] != "1"):
@@ -169,11 +169,8 @@ class Shape:
 
     def is_baskets(self) -> bool:
         """Whether the first cells are plainly items: they come again, and in other places too."""
-        firsts, others = self._firsts_and_others
-        again = {cell for cell, times in Counter(firsts).items() if times > 1}
-        moved = set(firsts) & set(others)
         ragged = len({sum(cell not in NO_VALUE for cell in row) for row in self.rows}) > 1
-        return ragged and bool(again) and not all(map(is_number, moved))
+        return ragged and self._firsts_repeat() and not all(map(is_number, self._moved))
 
     def numbered_heading(self) -> str | None:
         """A line such as `17:` that heads the rows below it, which lack that id."""
@@ -209,10 +206,8 @@ class Shape:
         """Ratings and zeros in every column, with no names on either side."""
         if self.header or not self._takes_layouts or min(self.width, len(self.rows)) < 4:
             return False
-        columns = range(min(self.width, _MOST_SHOWN))
-        if any(self.kind(at) != Kind.SCALE for at in columns):
-            return False
-        return 4 * (self._values.count("0") + self._values.count("0.0")) >= len(self._values)
+        zeros = self._values.count("0") + self._values.count("0.0")
+        return self.kinds() == {Kind.SCALE} and 4 * zeros >= len(self._values)
 
     def _is_binary(self) -> bool:
         return set(self._values) <= {"", "0", "1", "0.0", "1.0"}
@@ -229,18 +224,20 @@ class Shape:
             return False
         if self._is_binary() or self._is_bare():
             return len(self.rows) > 1
-        holes = self.has_holes(GAPS | {"0", "0.0"})
+        holes = self.has_holes(NO_RATING)
         named = not self.is_anonymous and not self.lists_items
-        firsts = self.column(0)
-        if self._firsts_repeat() and not (named and contents.kind_of(firsts) == Kind.SCALE):
+        if self._firsts_repeat() and not (named and self.kind(0) == Kind.SCALE):
             return False
         if contents.kind_of(list(values)) != Kind.SCALE:
             return holes and (named or sum(map(self._values.count, ("", "0"))) > len(values))
         if holes or named or (self.lists_items and all(len(r) == self.width for r in self.rows)):
             return True
-        lines = ([cell for cell in row[1:] if cell not in GAPS] for row in self.rows)
-        twice = any(len(set(cells)) < len(cells) for cells in lines)
-        return twice and (bool(self.header) or self.width > 4 or len(self.rows) > 7)
+        enough = bool(self.header) or self.width > 4 or len(self.rows) > 7
+        return enough and self.lines_with_repeats(GAPS) > 0
+
+    def lines_with_repeats(self, padding: frozenset[str]) -> int:
+        lines = ([cell for cell in row[1:] if cell not in padding] for row in self.rows)
+        return sum(len(set(cells)) < len(cells) for cells in lines)
 
     def has_holes(self, gaps: frozenset[str] = GAPS) -> bool:
         """Lists are padded only at their end."""
@@ -259,24 +256,20 @@ class Shape:
         # In rows the ids have no gaps, and pandas numbers unnamed columns from 0.
         gaps = sum(not GAPS.isdisjoint(self.column(at)) for at in range(1, 4))
         many = self.header[1] == "1" if self.header else len(self.rows) > 7
-        zeros = all("0" in self.column(at) for at in range(1, 4))
-        return not item_given and (
-            self.width > 4 or gaps > 1 or many or (zeros and bool(self.header))
-        )
+        zeros = bool(self.header) and all("0" in self.column(at) for at in range(1, 4))
+        return not item_given and (self.width > 4 or gaps > 1 or many or zeros)
 
     @cached_property
-    def _firsts_and_others(self) -> tuple[list[str], list[str]]:
-        others = [cell for row in self.rows for cell in row[1:200] if cell not in NO_VALUE]
-        return self.column(0), others
+    def _others(self) -> list[str]:
+        return [cell for row in self.rows for cell in row[1:200] if cell not in NO_VALUE]
+
+    @cached_property
+    def _moved(self) -> set[str]:
+        """The first cells that are met in other places too."""
+        return set(self.column(0)) & set(self._others)
 
     def _firsts_repeat(self) -> bool:
         return len(set(self.column(0))) < len(self.rows)
-
-    def _firsts_differ(self) -> bool:
-        firsts, others = self._firsts_and_others
-        return contents.ascends(firsts) or (
-            set(firsts).isdisjoint(others) and 2 * len(set(others)) <= len(others)
-        )
 
     def _items_move(self) -> bool:
         """Whether a word is met in several columns, as an item of a basket is."""

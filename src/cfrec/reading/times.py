@@ -5,10 +5,9 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
-from itertools import repeat
+from itertools import accumulate, repeat
 from math import isfinite
 from typing import NamedTuple, Self
 
@@ -65,7 +64,7 @@ class _File:
     """One file's part of a column."""
 
     def __init__(self, bad: BadLines) -> None:
-        self.bad = copy(bad)  # a joined log takes another name later
+        self.bad = bad
         self.texts: list[str] = []
         self.has_times = True
 
@@ -86,8 +85,7 @@ class TimeColumn:
     def __init__(self, bad: BadLines, options: ReadOptions) -> None:
         self._file = _File(bad)
         self._given_order, self._unit = options.date_order, options.time_unit
-        self._blocks: list[_Block] = []
-        self._starts = [0]
+        self.blocks: list[_Block] = []
 
     @classmethod
     def absent(cls, bad: BadLines, options: ReadOptions, rows: int) -> Self:
@@ -99,31 +97,26 @@ class TimeColumn:
 
     def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
         self._file.texts.append(text := "\0".join(cells))
-        self._append(
-            _Block(text, lines if isinstance(lines, range) else array("Q", lines), self._file)
-        )
-
-    def extend(self, other: Self) -> None:
-        for block in other._blocks:
-            self._append(block)
+        lines = lines if isinstance(lines, range) else array("Q", lines)
+        self.blocks.append(_Block(text, lines, self._file))
 
     def at(self, rows: Sequence[int]) -> list[float | None]:
         """The times of some rows, given in ascending order; None for an empty cell."""
         found = []
-        current, cells = -1, [""]
+        starts, current, cells = self._starts(), -1, [""]
         for row in rows:
-            at = bisect_right(self._starts, row) - 1
-            text, lines, file = self._blocks[at]
+            at = bisect_right(starts, row) - 1
+            text, lines, file = self.blocks[at]
             if at != current:
                 current, cells = at, text.split("\0")
-            offset = row - self._starts[at]
+            offset = row - starts[at]
             cell = cells[offset].strip()
             found.append(self._seconds(cell, lines[offset], file) if cell else None)
         return found
 
     def all(self) -> "array[float]":
         times = array("d")
-        for text, lines, file in self._blocks:
+        for text, lines, file in self.blocks:
             if not file.has_times:
                 raise DataError(
                     f"This needs times, and {file.bad.source} has no time column that cfrec "
@@ -141,14 +134,13 @@ class TimeColumn:
             self._refuse_day_numbers(times)
         return times
 
-    def _append(self, block: _Block) -> None:
-        self._blocks.append(block)
-        self._starts.append(self._starts[-1] + len(block.lines))
+    def _starts(self) -> list[int]:
+        return list(accumulate((len(block.lines) for block in self.blocks), initial=0))
 
     def _refuse_day_numbers(self, times: "array[float]") -> None:
         """Among real times too, as where a spreadsheet has saved one of several files."""
         first, last = _EXCEL_DAYS
-        for start, block in zip(self._starts, self._blocks):
+        for start, block in zip(self._starts(), self.blocks):
             if times[start] < _EARLIEST_EPOCH:
                 if all(first <= time <= last or time >= _EARLIEST_EPOCH for time in times):
                     raise DataError(
@@ -214,10 +206,8 @@ class TimeColumn:
         ):
             raise _AmbiguousOrder
         else:
-            year, month, day = (
-                third,
-                *((second, first) if self._order == "dmy" else (first, second)),
-            )
+            year = third
+            month, day = (second, first) if self._order == "dmy" else (first, second)
         century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
         moment = datetime(
             century + int(year),
@@ -240,7 +230,7 @@ class TimeColumn:
         start, day, month = r"(?:^|\0)[A-Za-z, \[]*", r"(1[3-9]|[23]\d)[-/. ]+", r"\d\d?[-/. ]+"
         places = {}
         for order, proof in (("dmy", start + day + month), ("mdy", start + month + day)):
-            for text, lines, file in self._blocks:
+            for text, lines, file in self.blocks:
                 if found := re.search(proof, text):
                     places[order] = file.bad.place(lines[text.count("\0", 0, found.end())])
                     break

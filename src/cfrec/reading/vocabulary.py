@@ -69,6 +69,18 @@ def candidates(role: str, header: Sequence[str]) -> list[int]:
     return []
 
 
+def columns_called(name: str, header: Sequence[str]) -> list[int]:
+    """Those spelled exactly so, or else nearly."""
+    exact = [at for at, cell in enumerate(header) if cell == name]
+    return exact or [at for at, cell in enumerate(header) if plain(cell) == plain(name)]
+
+
+def column_like(heading: str | None, header: Sequence[str]) -> int | None:
+    """A side file's one column with a heading of the data. A number means nothing there."""
+    matches = columns_called(heading, header) if heading and not heading.isdecimal() else []
+    return matches[0] if len(matches) == 1 else None
+
+
 def is_plain_name(cell: str) -> bool:
     """Unlike `book` or `student`, which may be ids."""
     name = r"(?i)[\W_]id$|[a-z](?-i:I)d$|^(user|item|id|title|sku|rating|timestamp)$"
