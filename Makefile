@@ -46,7 +46,7 @@ $(VENV)/.core: pyproject.toml
 
 $(VENV)/.tools: $(VENV)/.core
 	$(BIN)/python $(INSTALL) 'pip>=25.1'
-	$(BIN)/python $(INSTALL) --editable '.[models,cluster]' --group test --group lint
+	$(BIN)/python $(INSTALL) --editable '.[all]' --group test --group lint
 	@touch $@
 
 $(CORE)/.pytest: pyproject.toml

@@ -7,6 +7,8 @@ from click.testing import CliRunner
 
 from cfrec import progress
 from cfrec.cli import cli
+from cfrec.jit import choice
+from helpers import needs_numba
 
 # Tests change folder, so a relative path would stop working.
 if os.environ.get("CFREC_TEST_DATA"):
@@ -21,6 +23,15 @@ def own_folder(tmp_path, monkeypatch):
     for name in ("CFREC_DATA", "CFREC_CACHE_MB"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(progress, "reporter", progress.Reporter())
+    # Under auto, the engine would depend on the tests that came before.
+    monkeypatch.setenv("CFREC_ENGINE", os.environ.get("CFREC_TEST_ENGINE", "python"))
+    monkeypatch.setattr(choice._State, "chosen", None)
+
+
+@pytest.fixture(params=["python", pytest.param("compiled", marks=needs_numba)])
+def engine(request, own_folder, monkeypatch):
+    monkeypatch.setenv("CFREC_ENGINE", request.param)
+    return request.param
 
 
 class Cli:

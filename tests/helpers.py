@@ -18,6 +18,8 @@ CFREC = [sys.executable, "-m", "cfrec"]
 T = "user,item\nA,a\nA,b\nA,d\nB,a\nB,c\nC,b\nC,e\nD,c\nD,d\nD,e\n"
 
 needs_numpy = pytest.mark.skipif(not find_spec("numpy"), reason="needs the models extra")
+needs_numba = pytest.mark.skipif(not find_spec("numba"), reason="needs the fast extra")
+both_engines = pytest.mark.usefixtures("engine")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")
 ALGOS = [
     pytest.param(algo, marks=needs_numpy) if each.extra else algo for algo, each in MODELS.items()

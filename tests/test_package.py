@@ -17,10 +17,16 @@ from helpers import ROOT, run
 SOURCE = ROOT / "src/cfrec"
 # Each may import only from those before it.
 LAYERS = (
-    "version errors progress ranking options permissions files results data reading kernels models "
-    "names filters recommender store loading batch api evaluation cli __main__"
+    "version errors progress options machine permissions files jit digits ranking results data "
+    "reading kernels models names filters recommender store loading batch api evaluation cli "
+    "__main__"
 )
-ONLY_IN = {"click": "cli", "tqdm": "cli", "numpy": "models", "distributed": "batch"}
+ONLY_IN = {
+    **dict.fromkeys(("click", "tqdm"), ("cli",)),
+    **dict.fromkeys(("numba", "llvmlite"), ("jit",)),
+    "numpy": ("models", "jit"),
+    "distributed": ("batch",),
+}
 
 
 def imports(path):
@@ -40,7 +46,7 @@ def test_imports_run_one_way_and_libraries_keep_to_their_layer():
             if package == "cfrec":
                 assert layers.index(rest.split(".")[0]) <= layers.index(layer), (path, name)
             elif package not in sys.stdlib_module_names:
-                assert ONLY_IN[package] == layer, (path, name)
+                assert layer in ONLY_IN[package], (path, name)
 
 
 def test_no_modules_import_each_other_in_a_circle():
@@ -77,17 +83,24 @@ def test_only_the_command_line_spells_flags():
     "line", ["--help", "recommend --demo --all-users --algo itemcf", "evaluate --demo"]
 )
 def test_the_core_imports_nothing_heavy(line):
-    imported = run(*line.split(), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.decode()
+    imported = run(
+        *line.split(), env={"PYTHONPROFILEIMPORTTIME": "1", "CFREC_ENGINE": ""}
+    ).stderr.decode()
     assert "click" in imported
-    assert not re.search(r"numpy|distributed|tqdm|multiprocessing", imported)
+    assert not re.search(r"numpy|numba|llvmlite|distributed|tqdm|multiprocessing", imported)
 
 
 @pytest.mark.parametrize(
     ("options", "extra"),
-    [("--algo fm", "models"), ("--algo ease", "models"), ("--scheduler x", "cluster")],
+    [
+        ("--algo fm", "models"),
+        ("--algo ease", "models"),
+        ("--scheduler x", "cluster"),
+        ("--engine compiled", "fast"),
+    ],
 )
 def test_a_missing_extra_gives_the_install_command(options, extra):
-    hide = "sys.modules.update(numpy=None, distributed=None)"
+    hide = "sys.modules.update(numpy=None, numba=None, distributed=None)"
     script = f"import sys; {hide}; import cfrec.cli as c; c.main()"
     args = [sys.executable, "-c", script, "recommend", "--demo", "--user", "0", *options.split()]
     result = subprocess.run(args, capture_output=True, text=True)

@@ -1,7 +1,9 @@
+from itertools import combinations
 from random import Random
 
 import pytest
 
+from cfrec import ranking
 from cfrec.ranking import best, id_key, in_id_order
 from oracle import top
 
@@ -23,3 +25,19 @@ def test_best_compares_at_twelve_digits(seed):
     n = rng.choice([1, 10, 999])
     expected = top({str(index): score for index, score in scores.items()}, n)
     assert [(str(index), score) for index, score in zip(*best(scores, n))] == expected
+
+
+def test_the_sort_and_the_comparison_follow_printf_at_near_ties():
+    rng = Random(0)
+    for _ in range(2000):
+        centre = (rng.randrange(10**11, 10**12) + rng.choice([0, 0.5])) * 10.0 ** rng.randint(
+            -40, 9
+        )
+        sign = rng.choice([1, -1])
+        nudges = (rng.choice([0, 2e-16, -2e-16, 4e-13, 3e-12, 1e-10]) for _ in range(6))
+        scores = {index: sign * centre * (1 + nudge) for index, nudge in enumerate(nudges)}
+        expected = sorted(scores, key=lambda index: (-float(f"{scores[index]:.12g}"), index))
+        assert ranking.best(scores, 6)[0] == expected
+        for a, b in combinations(expected, 2):
+            assert ranking.precedes(scores[a], a, scores[b], b)
+            assert not ranking.precedes(scores[b], b, scores[a], a)

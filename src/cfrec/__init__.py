@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cfrec.errors import UsageError as UsageError
     from cfrec.evaluation.scoring import evaluate as evaluate
     from cfrec.filters import Filters as Filters
+    from cfrec.jit.choice import set_engine as set_engine
     from cfrec.loading import from_rows as from_rows
     from cfrec.loading import load as load
     from cfrec.recommender import Recommender as Recommender
@@ -27,6 +28,7 @@ _HOMES = {
     "errors": ("CfrecError", "DataError", "UnknownIdError", "UsageError"),
     "evaluation.scoring": ("evaluate",),
     "filters": ("Filters",),
+    "jit.choice": ("set_engine",),
     "loading": ("from_rows", "load"),
     "recommender": ("Recommender",),
     "store.model_file": ("open_model",),

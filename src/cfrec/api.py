@@ -28,8 +28,10 @@ def recommend_many(
     everyone = range(len(recommender.names.ids("user")))
     members = everyone if users is None else recommender.members(users, policy.fallback)
     with Runner(jobs, scheduler) as runner:
-        for columns, _ in batch_jobs.recommend(recommender, members, policy, list, runner):
-            yield from map(Recommendation, *columns)
+        for rows, _ in batch_jobs.recommend(
+            recommender, members, policy, batch_jobs.as_rows, runner
+        ):
+            yield from map(Recommendation._make, rows)
 
 
 def save(

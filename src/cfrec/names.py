@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from cfrec.data.arrays import Ids
+from cfrec.data.arrays import Column, Ids, Picked
 from cfrec.data.dataset import Dataset
 from cfrec.errors import UnknownIdError, listed, quoted
 
@@ -14,7 +14,7 @@ class Names:
     def __init__(self, data: Dataset) -> None:
         self._ids = {"user": data.interactions.users, "item": data.interactions.items}
         titles = data.catalog.get("title")
-        self.has_titles = titles is not None
+        self._titles, self.has_titles = titles, titles is not None
         self.title = cache(lambda item: (titles[item] or None) if titles and item >= 0 else None)
         self._item = cache(data.interactions.items.__getitem__)
 
@@ -37,6 +37,15 @@ class Names:
 
     def of(self, kind: str, indexes: Sequence[int]) -> list[str]:
         return list(map(self._item if kind == "item" else self._ids[kind].__getitem__, indexes))
+
+    def column(self, kind: str, indexes: Sequence[int]) -> Picked:
+        ids = self._ids[kind]
+        return Picked(ids, indexes, self._item if kind == "item" else cache(ids.__getitem__))
+
+    def title_column(self, kind: str, indexes: Sequence[int]) -> Column:
+        if kind == "item" and self._titles is not None:
+            return Picked(self._titles, indexes, self.title)
+        return [None] * len(indexes)
 
 
 def as_ids(values: Iterable[object]) -> list[str]:

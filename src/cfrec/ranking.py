@@ -2,8 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from heapq import nlargest
+from itertools import pairwise
 from math import inf
 from operator import sub
+
+from cfrec.digits import twelve_digits
+from cfrec.jit.loops import loop
 
 # Two scores that differ by more than this fraction cannot be equal at 12 digits.
 TIE_MARGIN = 2e-11
@@ -22,6 +26,29 @@ def in_id_order(names: Iterable[str]) -> list[str]:
     return whole + [name for name in ordered if not (name.isdigit() and name.isascii())]
 
 
+@loop
+def rounded(score: float) -> int:
+    """A number that orders scores as their 12 significant digits do."""
+    if not 0 < abs(score) < inf:
+        return 0
+    digits, exponent = twelve_digits(abs(score))
+    size = (exponent + 400) * 10**12 + digits
+    return size if score > 0 else -size
+
+
+@loop
+def precedes(score: float, index: int, other_score: float, other: int) -> bool:
+    """Indexes follow id order, so they break ties. Rounding is slow, and seldom decides."""
+    if score < lowest_tie(other_score):
+        return False
+    if other_score < lowest_tie(score):
+        return True
+    if score == other_score or rounded(score) == rounded(other_score):
+        return index < other
+    return score > other_score
+
+
+@loop
 def lowest_tie(score: float) -> float:
     """No score below this one can tie with `score`."""
     return score - abs(score) * TIE_MARGIN
@@ -35,7 +62,7 @@ def nth_largest(values: Collection[float], n: int) -> float:
 
 
 def best(scores: Mapping[int, float], n: int) -> tuple[list[int], list[float]]:
-    """The best n indexes and their scores. Indexes follow id order, so they break ties."""
+    """The best n indexes and their scores: the order of `precedes`, by the built-in sort."""
     score_of = scores.__getitem__
     if len(scores) > 2 * n + 30:
         floor = lowest_tie(nth_largest(scores.values(), n))
@@ -47,11 +74,13 @@ def best(scores: Mapping[int, float], n: int) -> tuple[list[int], list[float]]:
     indexes.sort()
     indexes.sort(key=score_of, reverse=True)
     values = list(map(score_of, indexes))
-    # Rounding is slow, and changes the order only where unequal scores nearly meet.
-    closest = min(filter(None, map(sub, values, values[1:])), default=inf)
-    if closest <= TIE_MARGIN * max(values[0], -values[-1]):
-        rounded = {value: float(f"{value:.12g}") for value in set(values)}
+    margin = TIE_MARGIN * max(values[0], -values[-1])
+    if min(filter(None, map(sub, values, values[1:])), default=inf) <= margin:
+        tied: dict[float, float] = {}  # a score -> the largest that is the same at 12 digits
+        for larger, smaller in pairwise(values):
+            if 0 < larger - smaller <= margin and rounded(larger) == rounded(smaller):
+                tied[smaller] = tied.get(larger, larger)
         indexes.sort()
-        indexes.sort(key=lambda index: rounded[score_of(index)], reverse=True)
+        indexes.sort(key=lambda index: tied.get(score := score_of(index), score), reverse=True)
         values = list(map(score_of, indexes[:n]))
     return indexes[:n], values[:n]

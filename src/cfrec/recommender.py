@@ -1,16 +1,29 @@
 """The one path that every answer takes: ids in and out, seen items, filters and the fallback."""
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, repeat
 from typing import Any, NamedTuple, SupportsFloat
 
 from cfrec import progress
-from cfrec.data.arrays import MAX_MAGNITUDE, Arrays, Lists, Row, Rows
+from cfrec.data import sparse
+from cfrec.data.arrays import (
+    MAX_MAGNITUDE,
+    Arrays,
+    Column,
+    Lists,
+    Picked,
+    Row,
+    Rows,
+    Texts,
+    gather,
+    zeros,
+)
 from cfrec.data.dataset import Dataset, require_dataset
 from cfrec.errors import UsageError, named, quoted
 from cfrec.filters import NO_FILTERS, Filters, Length, Policy, make_policy
+from cfrec.jit import choice
 from cfrec.models import registry
 from cfrec.models.base import Compares, Demand, Model, Predicts, Queries, Spread, Work
 from cfrec.models.settings import Settings
@@ -50,7 +63,10 @@ class Recommender:
         self.settings, self.data = settings, data.with_min_rating(settings.least_liked)
         if settings.needs_times:
             self.data.interactions.trusted_times()
-        self.names = Names(self.data)
+        self.names, self._sources = (
+            Names(self.data),
+            Texts.of([settings.algo, registry.POPULAR.algo]),
+        )
         self._model_class = registry.model_class(settings.algo)
 
     def recommend(
@@ -213,27 +229,36 @@ class Recommender:
             lists = self._filled(list(lists), members, policy._replace(n=n))
         return Answers(lists, own)
 
-    def columns(self, members: Sequence[Member], answers: Answers) -> list[Sequence[Any]]:
+    def columns(self, members: Sequence[Member], answers: Answers) -> list[Column]:
         """The answers as the columns of `Recommendation`."""
-        *columns, titles = self.ranked_columns(self._names_of(members), "item", answers.lists)
-        algo, sizes = self.settings.algo, answers.lists.indexes.lengths
-        sources = [algo] * len(titles)
-        if sizes != answers.own:
-            pairs = zip(answers.own, sizes)
-            parts = ([algo] * own + [registry.POPULAR.algo] * (size - own) for own, size in pairs)
-            sources = list(chain.from_iterable(parts))
-        return [*columns, sources, titles]
-
-    def ranked_columns(self, owners: list[str], kind: str, lists: Lists) -> list[Sequence[Any]]:
-        """Whose list it is, the rank, the user or item, its number and its title."""
-        sizes, listed = lists.indexes.lengths, lists.indexes.values
-        titled = kind == "item" and self.names.has_titles
+        users = demand_of(members).users
+        known = len(users) == len(members)
+        owner, rank, filled = _numbered(
+            answers.lists, users if known else range(len(members)), answers.own
+        )
+        owners = (
+            self.names.column("user", owner) if known else gather(self._names_of(members), owner)
+        )
+        item, *rest, title = self._listed("item", answers.lists)
         return [
-            list(chain.from_iterable(map(repeat, owners, sizes))),
-            list(chain.from_iterable(range(1, size + 1) for size in sizes)),
-            self.names.of(kind, listed),
+            owners,
+            rank,
+            item,
+            *rest,
+            Picked(self._sources, filled, list(self._sources).__getitem__),
+            title,
+        ]
+
+    def similar_columns(self, kind: str, members: Sequence[int], lists: Lists) -> list[Column]:
+        owner, rank, _ = _numbered(lists, members, lists.indexes.lengths)
+        return [self.names.column(kind, owner), rank, *self._listed(kind, lists)]
+
+    def _listed(self, kind: str, lists: Lists) -> list[Column]:
+        listed = lists.indexes.values
+        return [
+            self.names.column(kind, listed),
             lists.values,
-            list(map(self.names.title, listed)) if titled else [None] * len(listed),
+            self.names.title_column(kind, listed),
         ]
 
     def _names_of(self, members: Sequence[Member]) -> list[str]:
@@ -280,7 +305,8 @@ class Recommender:
 
     def _in_one_go(self, work: Work) -> list[Any]:
         work.prepare()
-        return [work.function(self.model, work.members)]
+        starts = range(0, len(work.members), 100)  # so that Ctrl-C is heard
+        return [work.function(self.model, work.members[at : at + 100]) for at in starts]
 
     def _similar(self, kind: str, member: object, n: int) -> dict[str, float]:
         asked = kind, self.names.require(kind, [member]), Length(n=n).n
@@ -294,6 +320,15 @@ def demand_of(members: Sequence[Member]) -> Demand:
         return Demand(members)
     liked = [item for member in members if isinstance(member, Visitor) for item in member.liked]
     return Demand([member for member in members if isinstance(member, int)], liked)
+
+
+def _numbered(lists: Lists, owners: Sequence[int], own: Sequence[int]) -> list["array[int]"]:
+    """For each row of the lists: its owner, its rank, and whether it is from the fallback."""
+    rows = len(lists.values)
+    columns = [zeros("I", rows) for _ in range(3)]
+    number = choice.run(sparse.number_rows, rows * 3e-7)
+    number(lists.indexes.offsets, array("I", owners), array("I", own), *columns)
+    return columns
 
 
 def _as_rating(value: object) -> float:

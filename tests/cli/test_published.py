@@ -4,6 +4,8 @@ import pytest
 
 from helpers import needs_numpy, real
 
+pytestmark = pytest.mark.usefixtures("engine")
+
 USERCF_491 = [
     ("8368", 18.62732007530837),
     ("68954", 18.56220733375745),

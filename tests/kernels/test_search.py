@@ -1,13 +1,15 @@
-"""Both ways of counting give the oracle's neighbours, for every measure."""
+"""All ways of counting give the oracle's neighbours, for every measure."""
 
 from random import Random
 
 import pytest
 
 import cfrec
+from cfrec.jit import choice
+from cfrec.kernels.compiled import layout
 from cfrec.kernels.python import planes
 from cfrec.kernels.python.search import Search
-from helpers import assert_same_list, random_rows
+from helpers import assert_same_list, needs_numba, random_rows
 from oracle import Oracle
 
 MEASURES = [
@@ -25,8 +27,24 @@ MEASURES = [
 ]
 
 
-@pytest.fixture(params=["inverted index", "planes", "planes without room"])
+# Of the compiled search: the words in a bitset, and the holders that earn a link one.
+LAYOUTS = {"lists": (0, 2**32), "bitsets": (99, 0), "both": (1, 4)}
+
+
+@pytest.fixture(
+    params=[
+        *("inverted index", "planes", "planes without room"),
+        *(pytest.param(name, marks=needs_numba) for name in LAYOUTS),
+    ]
+)
 def counting(request, monkeypatch):
+    def choose_bitsets(links_of, members, holders, bitset_of):
+        words, least = LAYOUTS[request.param]
+        count = choice.compiled(layout.number_bitsets)(holders, least, bitset_of)
+        return min(words, -(-len(members) // 64)), count
+
+    monkeypatch.setattr(layout, "_choose_bitsets", choose_bitsets)
+    monkeypatch.setenv("CFREC_ENGINE", "compiled" if request.param in LAYOUTS else "python")
     saving = -1 if request.param == "inverted index" else 1e18
     monkeypatch.setattr(Search, "_saving", lambda self, links: saving)
     if request.param == "planes without room":
@@ -76,6 +94,15 @@ def test_equal_similarities_that_differ_in_the_last_bit_tie_by_id(counting):
         rows = [("me", item) for item in "xyz"] + [(small, "x"), (small, "p")]
         rows += [(large, item) for item in "xyzabcdefghijklmno"]
         assert list(cfrec.Recommender(cfrec.from_rows(rows)).similar_users("me", 1)) == ["1"]
+
+
+def test_overlaps_above_65535(counting):
+    rows = [
+        (user, item) for user, size in enumerate((70_000, 66_000, 65_536)) for item in range(size)
+    ]
+    model = cfrec.Recommender(cfrec.from_rows([*rows, (3, 0), (3, "other")]))
+    expected = [(66_000 / 70_000) ** 0.5, (65_536 / 70_000) ** 0.5, 140_000**-0.5]
+    assert_same_list(model.similar_users(0).items(), list(zip("123", expected)))
 
 
 def test_only_the_rows_asked_for_are_computed(monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 
 import cfrec
 from cfrec.kernels.python import packed, shortlist
-from helpers import RATINGS, assert_same_list, random_rows
+from helpers import RATINGS, assert_same_list, both_engines, random_rows
 from oracle import Oracle
 
 COUNTING = ("usercf", "itemcf", "popular")
@@ -34,6 +34,7 @@ def listed(rows):
 
 @pytest.mark.parametrize("ratings", RATINGS)
 @pytest.mark.parametrize("algo", COUNTING)
+@both_engines
 def test_lists_equal_the_oracle(algo, ratings):
     for seed, k in enumerate([1, 2, 7, 30, 999]):
         rows = random_rows(seed, items=[8, 25, 200][seed % 3], ratings=ratings)
@@ -55,6 +56,7 @@ def test_lists_equal_the_oracle(algo, ratings):
     ],
     ids=str,
 )
+@both_engines
 def test_each_option_equals_the_oracle_and_explanations_add_up(algo, options):
     rng = Random(5)
     rows = [(*row, 1_600_000_000 + rng.randrange(1000)) for row in random_rows(7)]
@@ -71,6 +73,7 @@ def test_each_option_equals_the_oracle_and_explanations_add_up(algo, options):
 
 @pytest.mark.parametrize("options", [{}, *OPTIONS[:4]], ids=str)
 @pytest.mark.parametrize("algo", COUNTING[:2])
+@both_engines
 def test_a_visitors_ratings_count(algo, options):
     rows = random_rows(3)
     oracle = Oracle(rows, algo, 5, **options)
@@ -103,7 +106,7 @@ def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
         options = [{}, {"exponent": 3}, {"log_scale": True}, {"damping": "linear"}][seed]
         oracle = Oracle(rows, algo, k, **options)
         plain, bulk = (cfrec.Recommender(cfrec.from_rows(rows), algo, k=k, **options) for _ in "12")
-        plain.model.summer._packed = None
+        plain.model.summer._interpreted._packed = None
         bulk.recommend("0")
         bulk.model.summer.expect(10**6)
         for user in list(oracle.seen)[::2]:
@@ -122,7 +125,7 @@ def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
 def test_lanes_do_not_overflow_on_long_sums_of_top_values(algo):
     rows = [(user, item, 5) for user in range(300) for item in range(300) if (user + item) % 97]
     plain, bulk = (cfrec.Recommender(cfrec.from_rows(rows), algo, k=299) for _ in "12")
-    plain.model.summer._packed = None
+    plain.model.summer._interpreted._packed = None
     assert list(cfrec.recommend_many(bulk, n=2))[:20] == list(
         cfrec.recommend_many(plain, range(10), 2)
     )

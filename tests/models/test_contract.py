@@ -9,6 +9,8 @@ import cfrec
 from helpers import ALGOS, CASES, RATINGS, contents, random_rows
 from oracle import top
 
+pytestmark = pytest.mark.usefixtures("engine")
+
 ROWS = list({row[:2]: row for row in random_rows(3, 40, 60, 500)}.values())
 USERS = sorted({user for user, _, _ in ROWS})
 

@@ -5,13 +5,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 from cfrec.batch.runner import Runner
+from cfrec.data.arrays import Column
 from cfrec.filters import Policy
 from cfrec.models.base import Demand, Work
 from cfrec.recommender import Answers, Member, Recommender, demand_of
 
 T = TypeVar("T")
 # Turns a chunk's columns into what travels back from a worker, such as finished text.
-Render = Callable[[list[Sequence[Any]]], T]
+Render = Callable[[list[Column]], T]
 
 
 class Summary:
@@ -29,7 +30,11 @@ class Summary:
         self.items.update(listed.values)
 
 
-def fit(recommender: Recommender, demand: Demand, runner: Runner) -> Callable[[], None]:
+def as_rows(columns: list[Column]) -> list[tuple[Any, ...]]:
+    return list(zip(*columns))
+
+
+def fit(recommender: Recommender, demand: Demand, runner: Runner) -> Callable[[], bool]:
     """Fit on the runner's workers. Returns what prepares the model for them."""
 
     def spread(work: Work) -> Iterator[Any]:
@@ -84,4 +89,4 @@ def _neighbours(
     kind: str, n: int, render: Render[T], recommender: Recommender, members: Sequence[int]
 ) -> T:
     lists = recommender.similar(kind, members, n)
-    return render(recommender.ranked_columns(recommender.names.of(kind, members), kind, lists))
+    return render(recommender.similar_columns(kind, members, lists))

@@ -4,13 +4,14 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 from cfrec import progress
 from cfrec.batch.pool import Job, Pool
 from cfrec.errors import missing_extra, named
+from cfrec.machine import usable_cores
 from cfrec.models.base import Work
 from cfrec.options import Options, option
 from cfrec.recommender import Recommender
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 MAX_JOBS = 256
 _ROWS_A_CHUNK = 20_000
 _PROBE = 16  # members timed here to see whether workers would pay
-_CHUNKS_PER_WORKER = 24
+_CHUNKS_PER_WORKER, _CHUNKS_PER_THREAD = 24, 8
 _IN_FLIGHT_PER_WORKER = 3
 
 
@@ -31,7 +32,7 @@ class Workers(Options):
     jobs: int | None = option(
         None,
         "N",
-        "Processes to use. Default: all usable cores, if the job is big enough to gain.",
+        "Processes or threads to use. Default: all usable cores, if the job is big enough.",
         low=1,
         high=MAX_JOBS,
     )
@@ -69,25 +70,26 @@ class Runner:
     def _run(self, job: Job, work: Work) -> Generator[Any, None, None]:
         members, largest = work.members, min(1000, _ROWS_A_CHUNK // work.rows_each + 1)
         with progress.task(work.label, len(members), work.unit) as advance:
-            workers = self._jobs or usable_cores()
-            if self._cluster is None:
-                work.prepare()
-                if self._jobs is None and workers > 1 and len(members) > 1:
-                    probe = members[: min(_PROBE, largest)]
-                    members = members[len(probe) :]
-                    started = time.perf_counter()
-                    result = job.run(probe)
-                    expected = (time.perf_counter() - started) * len(members) / len(probe)
-                    workers = workers if expected > _worth_workers() else 1
-                    yield result
-                    advance(len(probe))
+            workers = self._jobs or min(usable_cores(), MAX_JOBS)
+            on_threads = self._cluster is None and work.prepare()
+            undecided = not (self._cluster or on_threads or self._jobs)
+            if undecided and workers > 1 and len(members) > 1:
+                probe = members[: min(_PROBE, largest)]
+                members, started = members[len(probe) :], time.perf_counter()
+                result = job.run(probe)
+                expected = (time.perf_counter() - started) * len(members) / len(probe)
+                workers = workers if expected > _worth_workers() else 1
+                yield result
+                advance(len(probe))
             if len(members) < 2 or (workers == 1 and self._cluster is None):
                 for chunk in _chunks(members, min(largest, 100)):
                     yield job.run(chunk)
                     advance(len(chunk))
                 return
-            with self._pool(job, min(workers, len(members))) as pool:
-                size = min(largest, len(members) // (pool.size * _CHUNKS_PER_WORKER) + 1)
+            start = _threads if on_threads else self._pool
+            with start(job, min(workers, len(members))) as pool:
+                chunks = pool.size * (_CHUNKS_PER_THREAD if on_threads else _CHUNKS_PER_WORKER)
+                size = min(largest, len(members) // chunks + 1)
                 for result, count in _in_order(pool, _chunks(members, size)):
                     yield result
                     advance(count)
@@ -100,17 +102,17 @@ class Runner:
         return local_pool(job, workers)
 
 
-def usable_cores() -> int:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    try:  # a container may be allowed less time than the cores it sees
-        with open("/sys/fs/cgroup/cpu.max") as file:
-            quota, period = map(int, file.read().split())
-        cores = min(cores, -(-quota // period))
-    except (OSError, ValueError):
-        pass
-    return min(cores, MAX_JOBS)
+@contextmanager
+def _threads(job: Job, workers: int) -> Iterator[Pool]:
+    """Machine code cannot be interrupted, so a job that is given up does not wait for it."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    threads, finished = ThreadPoolExecutor(workers), False
+    try:
+        yield Pool(workers, lambda chunk: threads.submit(job.run, chunk).result)
+        finished = True
+    finally:
+        threads.shutdown(wait=finished, cancel_futures=True)
 
 
 def _worth_workers() -> float:

@@ -88,5 +88,9 @@ def main() -> None:
     except OSError as error:  # such as help that meets a full disk
         click.echo(f"Error: {printable(str(error))}", err=True)
         os._exit(1)
+    except SystemExit as end:
+        if isinstance(end.code, int) and end.code > 128:  # do not wait for threads in machine code
+            os._exit(end.code)
+        raise
     finally:
         gc.freeze()  # spares a last collection over everything that was built

@@ -4,6 +4,7 @@ import click
 
 from cfrec.cli.terminal import printable
 from cfrec.errors import CfrecError, counted
+from cfrec.machine import cache_folder
 from cfrec.store import cache as store
 
 
@@ -29,7 +30,7 @@ def info() -> None:
     """
     store.sweep()
     entries = store.entries()
-    click.echo(f"folder   {printable(store.folder())}")
+    click.echo(f"folder   {printable(cache_folder())}")
     click.echo(f"entries  {len(entries)}")
     click.echo(f"size     {sum(status.st_size for status in entries.values()) / 2**20:.1f} MB")
     click.echo(f"limit    {store.limit_bytes() >> 20} MB")

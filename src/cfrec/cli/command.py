@@ -14,6 +14,7 @@ from cfrec import progress
 from cfrec.cli.terminal import TerminalReporter, printable
 from cfrec.errors import CfrecError, UsageError, listed, spelled
 from cfrec.files import check_extension, check_targets
+from cfrec.jit import choice
 from cfrec.models import registry
 from cfrec.options import Option, Options, flag, option
 
@@ -62,7 +63,7 @@ class Command(click.Command):
         del self._groups["return"]
         self._options: dict[str, Option] = {
             name: each
-            for group in (*self._groups.values(), Quiet)
+            for group in (*self._groups.values(), choice.EngineOption, Quiet)
             for name, each in group.declared.items()
             if name not in without
         }
@@ -74,7 +75,12 @@ class Command(click.Command):
         try:
             groups = {name: self._given(ctx, group) for name, group in self._groups.items()}
             self._check_files(ctx)
+            choice.set_engine(ctx.params["engine"])
             self._function(**groups)
+            if choice.would_have_helped():
+                progress.note(
+                    "The fast extra would speed this up: pip install '.[fast]' in a checkout."
+                )
         except UsageError as error:
             hint = f"\nTry 'cfrec {self.name} --help' for help."
             raise click.UsageError(self._spelled(error.text) + hint, None) from error

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, Literal, get_args
 
 from cfrec import progress
+from cfrec.batch.jobs import as_rows
 from cfrec.cli.formats import Formatter
 from cfrec.cli.terminal import TerminalReporter, is_terminal
 from cfrec.errors import CfrecError
@@ -63,7 +64,7 @@ class Writer:
         self._stream, self._format, self._columns, self._header = stream, format, columns, header
         self._formatter = Formatter(format, columns)
         # A table is aligned a page at a time, so its rows come here unformatted.
-        self.render: Callable[[Any], Any] = _rows if format == "table" else self._formatter.render
+        self.render: Callable[[Any], Any] = as_rows if format == "table" else self._formatter.render
         self._page: list[Any] = []
         self._started = False
         self._on_terminal = is_terminal(stream)
@@ -127,10 +128,6 @@ class Writer:
 def titled(columns: Sequence[str], has_titles: bool) -> Sequence[str]:
     """`columns` end with the title, which is kept only where titles are known."""
     return columns if has_titles else columns[:-1]
-
-
-def _rows(columns: Sequence[Sequence[Any]]) -> list[Any]:
-    return list(zip(*columns))
 
 
 @contextmanager

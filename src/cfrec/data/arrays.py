@@ -2,13 +2,16 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice, pairwise, repeat
 from operator import itemgetter, sub
 from struct import pack
 from typing import Any, Self, TypeVar
 
+from cfrec.data import sparse
+from cfrec.errors import DataError
+from cfrec.jit import choice
 from cfrec.ranking import id_key
 
 T = TypeVar("T")
@@ -30,7 +33,19 @@ def gather(table: Sequence[T] | Mapping[Any, T], keys: Sequence[Any]) -> Sequenc
 
 def extend(target: "array[Any]", values: Sequence[Any]) -> None:
     """`target.extend(values)`, which converts each value more slowly than struct does."""
-    target.frombytes(pack(f"{len(values)}{target.typecode}", *values))
+    if isinstance(values, array | memoryview) and memoryview(values).format == target.typecode:
+        target.frombytes(values.tobytes())
+    else:
+        target.frombytes(pack(f"{len(values)}{target.typecode}", *values))
+
+
+def zeros(code: str, count: int) -> "array[Any]":
+    return array(code, [0]) * count
+
+
+def view(values: Any) -> memoryview:
+    """Without a copy. A section of a model file is loaded and verified first."""
+    return memoryview(values if isinstance(values, array) else values[:])
 
 
 def extend_mapped(target: "array[int]", table: Sequence[int], keys: Sequence[int]) -> None:
@@ -74,7 +89,7 @@ class Rows:
     def of(cls, rows: Iterable[Sequence[int]]) -> Self:
         offsets, values = array("Q", [0]), array("I")
         for row in rows:
-            values.extend(row)
+            extend(values, row)
             offsets.append(len(values))
         return cls(offsets, values)
 
@@ -94,11 +109,16 @@ class Rows:
     def take(self, rows: Sequence[int]) -> "Rows":
         """A copy of some rows."""
         offsets = self.offsets
+        if isinstance(rows, range) and rows.step == 1:
+            shifted = map(sub, offsets[rows.start : rows.stop + 1], repeat(offsets[rows.start]))
+            return Rows(array("Q", shifted), self.take_beside(self.values, rows))
         sizes = (offsets[row + 1] - offsets[row] for row in rows)
         return Rows(array("Q", accumulate(sizes, initial=0)), self.take_beside(self.values, rows))
 
     def take_beside(self, values: Any, rows: Sequence[int]) -> "array[Any]":
         """Those rows' parts of an array that runs beside `values`."""
+        if isinstance(rows, range) and rows.step == 1:
+            return like(values, bytes(values[self.offsets[rows.start] : self.offsets[rows.stop]]))
         return like(values, b"".join([values[self.span(row)] for row in rows]))
 
     def span(self, row: int) -> slice:
@@ -109,14 +129,36 @@ class Rows:
     def lengths(self) -> list[int]:
         return list(map(sub, islice(self.offsets, 1, None), self.offsets))
 
+    def require_sound(self, width: int) -> None:
+        require_sound(view(self.offsets)[:-1], view(self.offsets)[1:], self.values, width)
+
     def transposed(self, width: int) -> "Rows":
         """The inverted index: for each value below `width`, the rows that hold it, ascending."""
+        if choice.compiles(len(self.values) * 80e-9):
+            self.require_sound(width)
+            inverse = Rows(zeros("Q", width + 1), zeros("I", len(self.values)))
+            choice.compiled(sparse.transpose)(
+                self.offsets, self.values, inverse.offsets, inverse.values
+            )
+            return inverse
         holders: list[list[int]] = [[] for _ in range(width)]
         for row, values in enumerate(self):
             for value in values:
                 holders[value].append(row)
         holders.reverse()
         return Rows.of(array("I", holders.pop()) for _ in range(width))
+
+
+def require_sound(
+    starts: Any, ends: Any, values: Sequence[int], width: int, longest: int = 0
+) -> None:
+    """Compiled code checks no bounds, and a checksum cannot tell a model that was made wrongly."""
+    if not choice.compiled(sparse.are_sound)(starts, ends, values, width, longest or width):
+        raise unsound()
+
+
+def unsound() -> DataError:
+    return DataError("The model is damaged: its parts do not fit together. Fit it again.")
 
 
 class Lists:
@@ -149,7 +191,7 @@ class Texts:
     """A list of strings as one UTF-8 buffer, decoded one at a time."""
 
     def __init__(self, offsets: Sequence[int], values: Sequence[int]) -> None:
-        self._encoded = Rows(offsets, values)
+        self.encoded = Rows(offsets, values)
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
@@ -157,20 +199,39 @@ class Texts:
         return cls(array("Q", accumulate(map(len, encoded), initial=0)), b"".join(encoded))
 
     def arrays(self) -> Arrays:
-        return self._encoded.arrays()
+        return self.encoded.arrays()
 
     def __len__(self) -> int:
-        return len(self._encoded)
+        return len(self.encoded)
 
     def __getitem__(self, index: int) -> str:
-        return bytes(self._encoded[index]).decode()
+        return bytes(self.encoded[index]).decode()
 
     def __iter__(self) -> Iterator[str]:
-        return (bytes(encoded).decode() for encoded in self._encoded)
+        return (bytes(encoded).decode() for encoded in self.encoded)
 
     def subset(self, indexes: Iterable[int]) -> Self:
         """The texts at these ascending indexes."""
         return self.of(map(self.__getitem__, indexes))
+
+
+class Picked:
+    """A column of texts by their indexes, which need not become strings to be written."""
+
+    def __init__(
+        self, texts: Texts, indexes: Sequence[int], decode: Callable[[int], str | None]
+    ) -> None:
+        """`decode` gives one of the texts, or None for an empty one."""
+        self.texts, self.indexes, self._decode = texts, indexes, decode
+
+    def __len__(self) -> int:
+        return len(self.indexes)
+
+    def __iter__(self) -> Iterator[str | None]:
+        return map(self._decode, self.indexes)
+
+
+Column = Sequence[Any] | Picked
 
 
 class Ids(Texts):

@@ -1,20 +1,99 @@
-"""The seam between models and engines. A query that is answered from kept rows imports neither."""
+"""The seam between models and engines: each job goes to the one that is quicker for its size.
 
-from cfrec.data.arrays import Rows
+A query that is answered from kept rows imports no search, and no machine code.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from cfrec.data.arrays import Lists, Rows
 from cfrec.data.interactions import Interactions
+from cfrec.jit import choice
+from cfrec.kernels.formulas import Formula
 from cfrec.kernels.jobs import Finder, Matrix, Summer
-from cfrec.kernels.measure import Measure
+
+# Rough seconds. They decide only the time that a job takes.
+_INTERPRETED_ROW, _INTERPRETED_STEP, _INTERPRETED_BIT = 1e-4, 1e-7, 5e-11
+_COMPILED_SET_UP = 1e-8  # for each interaction
+_INTERPRETED_SUM = 2e-4
+_SAMPLE = 32
 
 
-def finder(links_of: Rows, members_of: Rows, measure: Measure, must_add: bool) -> Finder:
-    """With `must_add`, a neighbour needs a link that the member lacks."""
-    from cfrec.kernels.python.graph import Graph
-    from cfrec.kernels.python.search import Search
+class AnyFinder:
+    def __init__(self, links_of: Rows, members_of: Rows, formula: Formula) -> None:
+        self._graph = links_of, members_of, formula
+        self._spent = 0.0
 
-    return Search(Graph(links_of, members_of, measure, must_add))
+    def expect(self, members: Sequence[int]) -> bool:
+        return self._for(members, self._graph[0]).expect(members)
+
+    def neighbours(self, members: Sequence[int], k: int) -> Lists:
+        return self._for(members, self._graph[0]).neighbours(members, k)
+
+    def nearest(self, links: Rows, k: int) -> Lists:
+        return self._for(range(len(links)), links).nearest(links, k)
+
+    def _for(self, rows: Sequence[int], links: Rows) -> Finder:
+        if "_compiled" in vars(self):
+            return self._compiled
+        sample = rows[:: len(rows) // _SAMPLE + 1]
+        seconds = (
+            sum(map(self._seconds, map(links.__getitem__, sample))) * len(rows) / (len(sample) or 1)
+        )
+        self._spent += seconds
+        repaid = self._spent > _COMPILED_SET_UP * len(self._graph[0].values)
+        wanted = (repaid or choice.chosen() == "compiled") and choice.compiles(seconds)
+        return self._compiled if wanted else self._interpreted
+
+    def _seconds(self, links: Sequence[int]) -> float:
+        links_of, members_of, _ = self._graph
+        some, offsets = links[:: len(links) // 8 + 1], members_of.offsets
+        steps = sum(offsets[link + 1] - offsets[link] for link in some) / (len(some) or 1)
+        on_planes = _INTERPRETED_STEP + _INTERPRETED_BIT * len(links_of)
+        return _INTERPRETED_ROW + len(links) * min(_INTERPRETED_STEP * steps, 4 * on_planes)
+
+    @cached_property
+    def _interpreted(self) -> Finder:
+        from cfrec.kernels.python.graph import Graph
+        from cfrec.kernels.python.search import Search
+
+        return Search(Graph(*self._graph))
+
+    @cached_property
+    def _compiled(self) -> Finder:
+        from cfrec.kernels.compiled.jobs import CompiledFinder
+
+        vars(self).pop("_interpreted", None)
+        return CompiledFinder(*self._graph)
 
 
-def summer(matrix: Matrix, data: Interactions) -> Summer:
-    from cfrec.kernels.python.sums import Sums
+class AnySummer:
+    def __init__(self, matrix: Matrix, data: Interactions) -> None:
+        self._matrix, self._data, self._is_compiled = matrix, data, False
+        self._asked = 0
 
-    return Sums(matrix, data)
+    def expect(self, sums: int) -> bool:
+        return self._for(sums).expect(sums)
+
+    def top_sums(self, weights: Lists, blocked: Rows, permitted: bytes | None, n: int) -> Lists:
+        return self._for(len(weights)).top_sums(weights, blocked, permitted, n)
+
+    def _for(self, sums: int) -> Summer:
+        self._asked += sums
+        seconds = _INTERPRETED_SUM * sums
+        repaid = _INTERPRETED_SUM * self._asked > _COMPILED_SET_UP * len(self._data) / 4
+        wanted = repaid or choice.chosen() == "compiled"
+        self._is_compiled = self._is_compiled or (wanted and choice.compiles(seconds))
+        return self._compiled if self._is_compiled else self._interpreted
+
+    @cached_property
+    def _interpreted(self) -> Summer:
+        from cfrec.kernels.python.sums import Sums
+
+        return Sums(self._matrix, self._data)
+
+    @cached_property
+    def _compiled(self) -> Summer:
+        from cfrec.kernels.compiled.jobs import CompiledSummer
+
+        return CompiledSummer(self._matrix, len(self._data.items))

@@ -1,10 +1,11 @@
 """How alike two users, or two items, are."""
 
+from array import array
 from collections.abc import Sequence
-from math import log1p, sqrt
 from typing import Literal
 
 from cfrec.errors import UsageError, named
+from cfrec.kernels.formulas import ASYMMETRIC, COSINE, JACCARD, LINEAR, LOG, UNDAMPED, Formula
 from cfrec.options import Options, option
 
 
@@ -75,30 +76,15 @@ class Measure(Options):
     def size_exponent(self) -> float:
         return 1 - self.alpha if self.beta is None else self.beta
 
-    def link_weight(self, holders: int) -> float:
-        return 1 / holders if self.damping == "linear" else 1 / log1p(holders)
+    def formula(self, must_add: bool) -> Formula:
+        beta = self.size_exponent
+        kind = COSINE if self.alpha == beta == 0.5 and not self.shrink else ASYMMETRIC
+        kind = JACCARD if self.similarity == "jaccard" else kind
+        damping = {"none": UNDAMPED, "log": LOG, "linear": LINEAR}[self.damping]
+        least = min(self.min_overlap, 2**32)
+        return Formula(kind, self.alpha, beta, self.shrink, damping, least, must_add)
 
     def sharpened(self, similarities: Sequence[float]) -> Sequence[float]:
         """The exponent keeps the order, so it is applied after the search."""
         exponent = self.exponent
-        return similarities if exponent == 1 else [value**exponent for value in similarities]
-
-    def similarities(
-        self, degree: int, overlaps: Sequence[float], degrees: Sequence[int]
-    ) -> list[float]:
-        pairs, shrink = zip(overlaps, degrees), self.shrink
-        if self.similarity == "jaccard":
-            return [c / (degree + other - c + shrink) for c, other in pairs]
-        if self.alpha == self.size_exponent == 0.5 and not shrink:
-            return [c / sqrt(degree * other) for c, other in pairs]
-        own, beta = degree**self.alpha, self.size_exponent
-        return [c / (own * other**beta + shrink) for c, other in pairs]
-
-    def ceiling(self, degree: int, level: float, largest_degree: int) -> float:
-        """The most similar that b can be if c / N(b)**beta is at most `level`."""
-        own: float = degree**self.alpha
-        if self.similarity == "jaccard":  # N(a) + N(b) >= 2 sqrt(N(a) N(b))
-            cosine = min(level / own, 1.9)
-            return cosine / (2 - cosine)
-        largest: float = largest_degree**self.size_exponent
-        return level * largest / (own * largest + self.shrink)
+        return similarities if exponent == 1 else array("d", [v**exponent for v in similarities])

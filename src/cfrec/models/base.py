@@ -40,7 +40,7 @@ class Work(NamedTuple):
     label: str
     unit: str
     rows_each: int  # the size of one member's result
-    prepare: Callable[[], object]  # builds what workers on this machine should share
+    prepare: Callable[[], bool]  # builds what local workers share; true if they can be threads
 
 
 class Demand(NamedTuple):
@@ -77,8 +77,9 @@ class Model(ABC, Generic[S]):
     def terms(self, query: Queries, item: int) -> list[Term]:
         """The parts that add up to an item's score, for a block of one."""
 
-    def expect(self, demand: Demand) -> None:
-        """Build now what workers should share."""
+    def expect(self, demand: Demand) -> bool:
+        """Build now what workers should share. True if they can be threads."""
+        return False
 
     def histories(self, queries: Queries) -> Lists:
         """Each query's items, with r(u, i)."""

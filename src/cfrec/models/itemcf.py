@@ -10,7 +10,7 @@ from math import fsum
 from typing import Literal
 
 from cfrec.data.arrays import Lists, Row
-from cfrec.kernels.jobs import Matrix
+from cfrec.kernels.jobs import Flat, Matrix
 from cfrec.models.base import Demand, Queries, Term
 from cfrec.models.neighbours import NeighbourModel, NeighbourSettings
 from cfrec.options import option
@@ -60,6 +60,8 @@ class _Similarities:
     def __init__(self, model: ItemCF) -> None:
         self._table, self._sharpened = model.table, model.settings.sharpened
         self._normalize = model.settings.normalize
+        self._as_kept = self._normalize == "none" and model.settings.exponent == 1
+        self._flat: tuple[int, Flat] | None = None
 
     def __len__(self) -> int:
         return self._table.width
@@ -71,3 +73,10 @@ class _Similarities:
             return neighbours, similarities
         scale = max(similarities) if self._normalize == "max" else fsum(similarities)
         return neighbours, [similarity / scale for similarity in similarities]
+
+    def flat(self) -> Flat:
+        if self._flat is None or self._flat[0] != self._table.additions:
+            rows = None if self._as_kept else Lists.of(map(self.__getitem__, range(len(self))))
+            flat = self._table.flat() if rows is None else Flat.of(rows.indexes, rows.values)
+            self._flat = self._table.additions, flat
+        return self._flat[1]

@@ -1,5 +1,6 @@
 """The neighbours of users or of items: from kept rows where there are any, or else by search."""
 
+import operator
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -7,8 +8,8 @@ from typing import Any
 
 from cfrec.data.arrays import Arrays, Lists, Row, like
 from cfrec.data.interactions import Interactions
-from cfrec.kernels import engine
-from cfrec.kernels.jobs import Finder
+from cfrec.kernels.engine import AnyFinder
+from cfrec.kernels.jobs import Finder, Flat
 from cfrec.kernels.measure import Measure
 
 _NAMES = "starts", "sizes", "neighbours", "similarities"
@@ -27,6 +28,7 @@ class NeighbourTable:
         self._data, self._kind, self._measure = data, kind, measure
         self.width = len(data.items if kind == "item" else data.users)
         self.k = min(k, self.width)
+        self.additions = 0
         self._own = not kept  # stored arrays are read-only
         self._columns: list[Any] = [kept[name] for name in _NAMES if kept] or [
             array("Q", [0]) * self.width,
@@ -39,7 +41,7 @@ class NeighbourTable:
     def finder(self) -> Finder:
         indexes = self._data.by_user, self._data.by_item
         links_of, members_of = reversed(indexes) if self._kind == "item" else indexes
-        return engine.finder(links_of, members_of, self._measure, must_add=self._kind == "peer")
+        return AnyFinder(links_of, members_of, self._measure.formula(must_add=self._kind == "peer"))
 
     def rows(self, members: Sequence[int], k: int) -> Lists:
         """For each member its k nearest, best first, and their similarities."""
@@ -56,6 +58,13 @@ class NeighbourTable:
         end = start + (0 if size == _MISSING else size if size < k else k)
         return neighbours[start:end], similarities[start:end]
 
+    def flat(self) -> Flat:
+        """The best k of every kept row."""
+        starts, sizes, neighbours, similarities = self._columns
+        cut = {size: 0 if size == _MISSING else min(size, self.k) for size in set(sizes)}
+        ends = array("Q", map(operator.add, starts, map(cut.__getitem__, sizes)))
+        return Flat(starts, ends, neighbours, similarities)
+
     def missing(self, members: Iterable[int], k: int = 0) -> list[int]:
         """The members whose row is not kept, or may be cut short of k."""
         sizes, most = self._columns[1], self.k
@@ -67,7 +76,7 @@ class NeighbourTable:
             self._columns = [like(column, bytes(column[:])) for column in self._columns]
             self._own = True
         starts, sizes, neighbours, similarities = self._columns
-        remaining = iter(members)
+        remaining, self.additions = iter(members), self.additions + 1
         for lists in found:
             rows, before = lists.indexes, len(neighbours)
             neighbours += rows.values

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from cfrec.data.arrays import Arrays, Lists
-from cfrec.kernels import engine
+from cfrec.jit import choice
+from cfrec.kernels.engine import AnySummer
 from cfrec.kernels.jobs import Matrix, Summer
 from cfrec.kernels.measure import Measure
 from cfrec.models.base import Compares, Demand, Model, Spread, Work
@@ -69,13 +70,16 @@ class NeighbourModel(Model[S], Compares):
         )
         return table.add(missing, spread(work))
 
-    def expect(self, demand: Demand) -> None:
-        if demand.similar:
-            kind, members, n = demand.similar
-            if missing := self._tables[kind].missing(members, n):
-                self._tables[kind].finder.expect(missing)
-        else:
-            self.summer.expect(len(demand.users))
+    def expect(self, demand: Demand) -> bool:
+        if demand.similar is None:
+            return self.summer.expect(len(demand.users))
+        kind, members, n = demand.similar
+        missing = self._tables[kind].missing(members, n)
+        return (
+            self._tables[kind].finder.expect(missing)
+            if missing
+            else choice.compiles(len(members) * 3e-5)
+        )
 
     def similar(self, kind: str, members: Sequence[int], n: int) -> Lists:
         return self.sharpened(self._tables[kind].rows(members, n))
@@ -89,7 +93,7 @@ class NeighbourModel(Model[S], Compares):
 
     @cached_property
     def summer(self) -> Summer:
-        return engine.summer(self.addends(), self.interactions)
+        return AnySummer(self.addends(), self.interactions)
 
     @cached_property
     def _tables(self) -> dict[str, NeighbourTable]:

@@ -42,10 +42,9 @@ class UserCF(NeighbourModel[UserCFSettings]):
         # A row serves one user, so a batch finds each as it goes and keeps none.
         return demand.users if demand.again or len(demand.users) <= _FEW_USERS else ()
 
-    def expect(self, demand: Demand) -> None:
-        super().expect(demand)
-        if missing := self.table.missing(demand.users):
-            self.table.finder.expect(missing)
+    def expect(self, demand: Demand) -> bool:
+        missing = self.table.missing(demand.users)
+        return all([not missing or self.table.finder.expect(missing), super().expect(demand)])
 
     def _peers(self, queries: Queries) -> Lists:
         if queries.users is None:

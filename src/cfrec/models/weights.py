@@ -9,6 +9,7 @@ from typing import Any
 from cfrec.data.arrays import Row, Rows
 from cfrec.data.interactions import Interactions
 from cfrec.errors import UsageError, named
+from cfrec.kernels.jobs import Flat
 from cfrec.models.settings import Settings
 from cfrec.options import option
 
@@ -40,6 +41,7 @@ class Weights:
         self._log_scale = isinstance(settings, ScaledSettings) and settings.log_scale
         self._ratings = None if self._binary else data.trusted_ratings()
         self._changed: dict[int, Sequence[float]] = {}
+        self._flat: Flat | None = None
 
     @property
     def holders(self) -> Rows:
@@ -51,6 +53,13 @@ class Weights:
     def __getitem__(self, user: int) -> Row:
         span = self._data.by_user.span(user)
         return self._data.by_user.values[span], self._changed.get(user) or self._of(user, span)
+
+    def flat(self) -> Flat:
+        if self._flat is None:
+            changed = self._log_scale or self._half_life
+            values = self.of_users(range(len(self)), len(self._data)) if changed else self._ratings
+            self._flat = Flat.of(self._data.by_user, values)
+        return self._flat
 
     def of_users(self, users: Sequence[int], count: int) -> Sequence[float]:
         """The `count` weights of these users, end to end."""

@@ -25,6 +25,7 @@ from cfrec.data.arrays import Arrays
 from cfrec.data.dataset import Dataset
 from cfrec.errors import CfrecError, UsageError
 from cfrec.files import drafting, stamp
+from cfrec.machine import cache_folder, is_ours
 from cfrec.store import archive
 from cfrec.store.archive import Archive
 from cfrec.version import __version__
@@ -41,18 +42,6 @@ _REST_PER_WRITE = 100  # times as long as the write took
 _OWN_FILE = r"\.?[0-9a-f]{16}-[0-9a-f]{16}[-.].*(cache|part)"
 
 
-def folder() -> str:
-    if chosen := os.environ.get("CFREC_CACHE_DIR"):
-        return chosen
-    if sys.platform == "win32":
-        base = os.environ.get("LOCALAPPDATA", os.path.expanduser("~"))
-        return os.path.join(base, "cfrec", "Cache")
-    if sys.platform == "darwin":
-        return os.path.expanduser("~/Library/Caches/cfrec")
-    base = os.environ.get("XDG_CACHE_HOME", "")
-    return os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "cfrec")
-
-
 def limit_bytes() -> int:
     text = os.environ.get("CFREC_CACHE_MB") or str(DEFAULT_LIMIT_MB)
     if not re.fullmatch(r"[0-9]{1,12}", text):
@@ -63,7 +52,7 @@ def limit_bytes() -> int:
 def entries() -> dict[str, os.stat_result]:
     """The cache's files, least recently used first. Others in the folder are left alone."""
     found = {}
-    with suppress(OSError), os.scandir(folder()) as listing:
+    with suppress(OSError), os.scandir(cache_folder()) as listing:
         for entry in listing:
             if re.fullmatch(_OWN_FILE, entry.name):
                 with suppress(OSError):
@@ -76,7 +65,7 @@ def sweep() -> None:
     stamp_now = cache(lambda path: stamp(os.stat(path)))
     now, current = time.time(), set()
     for path, status in entries().items():
-        if not _is_ours(status):
+        if not is_ours(status):
             continue
         prefix = os.path.basename(path).lstrip(".")[:33]
         life = _ABANDONED_AFTER if path.endswith(".part") else EXPIRY_DAYS * 86400
@@ -177,19 +166,19 @@ class _Inputs:
             return
         own = {"sources": self._places, "identity": self._identity, "key": key}
         with suppress(OSError, CfrecError):
-            os.makedirs(folder(), 0o700, exist_ok=True)
+            os.makedirs(cache_folder(), 0o700, exist_ok=True)
             self._evict(limit - size)
             with drafting(self._path(key), 0o600) as file:
                 archive.write(file, Archive(entry.facts | own, entry.arrays))
             self._evict(limit)  # `size` left the header out
 
     def _path(self, key: str) -> str:
-        return os.path.join(folder(), f"{self._stem}{self._digest}.{_short(key)}.cache")
+        return os.path.join(cache_folder(), f"{self._stem}{self._digest}.{_short(key)}.cache")
 
     def _load(self, key: str) -> Archive | None:
         path = self._path(key)
         with suppress(OSError, CfrecError):
-            if not _is_ours(os.lstat(path)):
+            if not is_ours(os.lstat(path)):
                 return None
             found = archive.mapped(path)
             if (found.facts.get("identity"), found.facts.get("key")) == (self._identity, key):
@@ -218,11 +207,6 @@ class _Inputs:
 def _prefix(places: list[str], stamps: Iterable[tuple[int, ...]]) -> str:
     """How the names of all entries start that this release makes of these files."""
     return f"{_short(repr(places))}-{_short(repr([_RELEASE, *stamps]))}"
-
-
-def _is_ours(status: os.stat_result) -> bool:
-    """In a shared folder, another user's file could say anything."""
-    return not hasattr(os, "getuid") or status.st_uid == os.getuid()
 
 
 def _short(text: str) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from itertools import compress, repeat
 from math import fsum
 from operator import eq
 
 from cfrec.data.arrays import Rows, gather
-from cfrec.kernels.measure import Measure
+from cfrec.kernels.formulas import BY_KIND, Formula, link_weight, may_be_neighbour
 
 _LONG_ROW = 128
 
@@ -27,19 +28,13 @@ class Index:
 
 
 class Graph:
-    """*Members* are compared by the *links* they share: users by items, or items by users.
+    """*Members* are compared by the *links* they share: users by items, or items by users."""
 
-    With `must_add`, a member is a neighbour only if it has a link that the other lacks.
-    """
-
-    def __init__(self, links_of: Rows, members_of: Rows, measure: Measure, must_add: bool) -> None:
-        self.must_add = must_add
+    def __init__(self, links_of: Rows, members_of: Rows, formula: Formula) -> None:
         self.members = Index(links_of)
         self.links = Index(members_of)
-        self.measure = measure
-        self.weights: list[float] = []
-        if measure.damping != "none":
-            self.weights = [measure.link_weight(max(1, n)) for n in self.links.degrees]
+        self.formula = formula
+        self.weights = [link_weight(n, formula) for n in self.links.degrees if formula.damping]
 
     def similarities(
         self, links: Sequence[int], others: Sequence[int], counts: Sequence[int]
@@ -55,12 +50,9 @@ class Graph:
             counts = list(map(len, shared))
             overlaps = [fsum(gather(self.weights, common)) for common in shared]
         degrees = gather(self.members.degrees, others)
-        found = zip(others, self.measure.similarities(len(links), overlaps, degrees))
-        least, must_add = self.measure.min_overlap, self.must_add
-        if least == 1 and not (must_add and any(map(eq, counts, degrees))):
-            return dict(found)
-        return dict(
-            pair
-            for pair, count, degree in zip(found, counts, degrees)
-            if least <= count <= degree - must_add
-        )
+        formula = self.formula
+        values = map(BY_KIND[formula.kind], overlaps, repeat(len(links)), degrees, repeat(formula))
+        if formula.min_overlap == 1 and not (formula.must_add and any(map(eq, counts, degrees))):
+            return dict(zip(others, values))
+        eligible = map(may_be_neighbour, counts, degrees, repeat(formula))
+        return dict(compress(zip(others, values), eligible))

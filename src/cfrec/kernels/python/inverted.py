@@ -34,8 +34,8 @@ class InvertedCounter:
         repeats = Counter(met_again)
         others = list(repeats)
         counts = [count + 1 for count in repeats.values()]
-        if self._graph.measure.min_overlap == 1:
-            if self._graph.must_add:  # those who add nothing take places in the fronts
+        if self._graph.formula.min_overlap == 1:
+            if self._graph.formula.must_add:  # those who add nothing take places in the fronts
                 degrees = gather(self._graph.members.degrees, others)
                 wanted += sum(map(eq, counts, degrees))
             singles = [member for member in self._smallest(links, wanted) if member not in repeats]
@@ -60,10 +60,10 @@ class InvertedCounter:
     def _front(self, link: int, wanted: int) -> Sequence[int]:
         """A link's first holders by degree and then id, each as one number in that order."""
         graph, degrees = self._graph, self._graph.members.degrees
-        step, fewest = self._width * (graph.measure.size_exponent > 0), 1 + graph.must_add
+        step, fewest = self._width * (graph.formula.beta > 0), 1 + graph.formula.must_add
         holders = graph.links.rows[link]
         keys = sorted([degree * step + m for m in holders if (degree := degrees[m]) >= fewest])
-        size = 2 * wanted if graph.must_add else wanted  # there, `wanted` varies by member
+        size = 2 * wanted if graph.formula.must_add else wanted  # there, `wanted` varies by member
         front = array("Q", keys[:size])
         self._fronts[link] = size if size < len(keys) else inf, front
         return front

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from math import ceil, ldexp
 
 from cfrec.data.arrays import gather
+from cfrec.kernels.formulas import JACCARD
 from cfrec.kernels.python import bitsets
 from cfrec.kernels.python.bitsets import Planes
 from cfrec.kernels.python.graph import Graph
@@ -49,13 +50,15 @@ class PlaneCounter:
     def candidates(self, links: Sequence[int], wanted: int) -> dict[int, float]:
         """Exact similarities of some members, among which are the best `wanted`."""
         planes, unit = self._overlaps(links)
-        degree, measure = len(links), self._graph.measure
+        degree = len(links)
         damped = bool(self._graph.weights)
-        if self._graph.must_add and not damped:
+        if self._graph.formula.must_add and not damped:
             # Whoever shares all its links is counted as sharing none, to spare exact scores.
             adding = bitsets.unequal(planes, self._degrees)
             planes = [plane & adding for plane in planes]
-        rung, above = self._rung_with(wanted + (damped and self._graph.must_add), planes, degree)
+        rung, above = self._rung_with(
+            wanted + (damped and self._graph.formula.must_add), planes, degree
+        )
         found = self._similarities(links, planes, above)
         while rung > self._lowest:
             # Whoever is below the rung is no more similar than its ceiling. That settles the
@@ -63,7 +66,7 @@ class PlaneCounter:
             nth = lowest_tie(sorted(found.values())[-wanted]) if len(found) >= wanted else 0
             lower = rung if nth else max(self._lowest, rung - _RUNGS_PER_OCTAVE // 2)
             while nth and lower > self._lowest:
-                if measure.ceiling(degree, _level(lower) * unit, self._largest) < nth:
+                if self._ceiling(degree, _level(lower) * unit) < nth:
                     break
                 lower -= 1
             if lower == rung:
@@ -71,6 +74,16 @@ class PlaneCounter:
             rung, known, above = lower, above, self._above(planes, lower)
             found |= self._similarities(links, planes, above ^ known)
         return found
+
+    def _ceiling(self, degree: int, level: float) -> float:
+        """The most similar that b can be if c / N(b)**beta is at most `level`."""
+        formula = self._graph.formula
+        own: float = degree**formula.alpha
+        if formula.kind == JACCARD:  # N(a) + N(b) >= 2 sqrt(N(a) N(b))
+            cosine = min(level / own, 1.9)
+            return cosine / (2 - cosine)
+        largest: float = self._largest**formula.beta
+        return level * largest / (own * largest + formula.shrink)
 
     def _overlaps(self, links: Sequence[int]) -> tuple[Planes, float]:
         """The planes of every overlap, in some unit: exact, or rounded up where damped."""
@@ -139,7 +152,7 @@ class PlaneCounter:
 
     def _multiples_of_sizes(self) -> list[Planes]:
         """The planes of N(b)**beta times each level of one octave. Other octaves are shifts."""
-        beta = self._graph.measure.size_exponent
+        beta = self._graph.formula.beta
         planes = self._planes_of(lambda degree: int(ldexp(degree**beta, _FRACTION_BITS)))
         return [
             bitsets.weighted_tally([(factor << bit, plane) for bit, plane in enumerate(planes)])

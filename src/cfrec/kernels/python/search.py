@@ -19,12 +19,13 @@ class Search:
         per_link = 2000 + self._width // 4
         self._planes_debt = 60.0 * len(graph.links.rows.values) + per_link * len(graph.links.rows)
 
-    def expect(self, members: Sequence[int]) -> None:
+    def expect(self, members: Sequence[int]) -> bool:
         sample = members[:: len(members) // 200 + 1]
         savings = (max(0, self._saving(self._graph.members.rows[member])) for member in sample)
         if members and sum(savings) * len(members) / len(sample) > self._planes_debt:
             self._planes = self._planes or PlaneCounter(self._graph)
             self._planes.build_all()
+        return False
 
     def neighbours(self, members: Sequence[int], k: int) -> Lists:
         return Lists.of(self._row(self._graph.members.rows[m], k, m) for m in members)
@@ -35,7 +36,7 @@ class Search:
     def _row(self, links: Sequence[int], k: int, itself: int | None = None) -> Row:
         if not links:
             return [], []
-        wanted = min(k, self._width) + (not self._graph.must_add)  # it may find itself
+        wanted = min(k, self._width) + (not self._graph.formula.must_add)  # it may find itself
         found = self._counter(links).candidates(links, wanted)
         if itself is not None:
             found.pop(itself, None)

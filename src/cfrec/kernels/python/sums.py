@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import compress, starmap
+from itertools import compress
 from math import ulp
 from typing import TYPE_CHECKING
 
 from cfrec.data.arrays import Lists, Row, Rows, gather
 from cfrec.data.interactions import Interactions
+from cfrec.kernels.formulas import add_row
 from cfrec.kernels.jobs import Cut, Matrix
 from cfrec.ranking import best, lowest_tie, nth_largest
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 _BULK_FROM, _BULK_SHARE = 50, 0.02
 _LEAST_POSITIVE = ulp(0)
-WeightedRows = Iterable[tuple[float, Iterable[tuple[int, float]]]]
+WeightedRows = Iterable[tuple[float, Row]]
 
 
 class Sums:
@@ -25,8 +26,9 @@ class Sums:
     def __init__(self, matrix: Matrix, data: Interactions) -> None:
         self._matrix, self._data, self._asked = matrix, data, 0
 
-    def expect(self, sums: int) -> None:
+    def expect(self, sums: int) -> bool:
         self._packed_for(sums)
+        return False
 
     def top_sums(self, weights: Lists, blocked: Rows, permitted: bytes | None, n: int) -> Lists:
         packed, width = self._packed_for(len(weights)), len(self._data.items)
@@ -37,7 +39,7 @@ class Sums:
                 factors = dict(zip(*terms) if weights.ranked else sorted(zip(*terms)))
                 rows = list(map(self._matrix.__getitem__, factors))
                 size = sum([len(items) for items, _ in rows])
-                scores = _sum_rows(zip(factors.values(), starmap(zip, rows)), size, width, cut)
+                scores = _sum_rows(zip(factors.values(), rows), size, width, cut)
             return best(scores, n)
 
         if packed and packed.for_ranked != weights.ranked:
@@ -61,8 +63,7 @@ def _sum_rows(rows: WeightedRows, size: int, width: int, cut: Cut) -> dict[int, 
     if size * 3 > width:
         scores = [0.0] * width
         for weight, row in rows:
-            for item, value in row:
-                scores[item] += weight * value
+            add_row(scores, *row, weight)
         for item in cut.blocked:
             scores[item] = 0.0
         items = list(compress(_all_items(width), scores))
@@ -82,7 +83,7 @@ def _sum_rows(rows: WeightedRows, size: int, width: int, cut: Cut) -> dict[int, 
 def _sparse_sums(rows: WeightedRows) -> dict[int, float]:
     scores: dict[int, float] = {}
     for weight, row in rows:
-        for item, value in row:
+        for item, value in zip(*row):
             if item in scores:
                 scores[item] += weight * value
             else:

@@ -31,13 +31,14 @@ class EASE(Learned[EASESettings]):
             weights = solver.fit_ease(offsets, items, kept, penalty, lambda: advance(1))
         return {"items": flat(kept.astype(np.int32)), "weights": flat(weights)}
 
-    def expect(self, demand: Demand) -> None:
+    def expect(self, demand: Demand) -> bool:
         if self._held > DEFAULT_MAX_ITEMS and self.settings.max_items is None:
             needed = solver.peak_bytes(self._held, len(self.interactions)) / 2**30
             progress.warn(
                 f"EASE models the {DEFAULT_MAX_ITEMS:,} most popular of the {self._held:,} items. "
                 f"All of them would need about {needed:.1f} GB; see {named('max_items')}."
             )
+        return False
 
     def scores(self, user: int | None, history: Row) -> Vector:
         scores = np.full(len(self.interactions.items), -np.inf)

@@ -1,0 +1,90 @@
+"""Compiling entries with numba, in a process of its own. The result goes to standard output.
+
+numba's own cache would need numba, and numpy, in every run: 0.4 s and 120 MB, which is more than
+many whole jobs take. Object code that stands alone needs only llvmlite's loader.
+"""
+
+import re
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from inspect import get_annotations
+from typing import Any, get_args
+
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from cfrec.jit import objects
+from cfrec.jit.loops import LOOPS, MODULES, name_of
+
+_OPTIONS = {"error_model": "numpy"}  # and no fastmath, which would change last digits
+# What numba calls only to report an exception or free an array; no loop raises or allocates.
+_NEVER_CALLED = r"_?Py|NRT_MemInfo_call_dtor|numba_(gil_|unpickle|do_raise|runtime_build_excinfo)"
+_numba: Any = numba
+
+
+def main(share: int, shares: int) -> None:
+    for module in MODULES:
+        import_module(f"cfrec.{module}")
+    for function in LOOPS:
+        register_jitable(forceinline=True, **_OPTIONS)(function)
+    entries = [function for function, is_entry in LOOPS.items() if is_entry][share::shares]
+    sys.stdout.buffer.write(objects.packed({name_of(each): _object_code(each) for each in entries}))
+
+
+def _as_c_function(function: Callable[..., Any]) -> Any:
+    """Each array becomes an address and a length, and each named tuple its fields."""
+    types: list[Any] = []
+    scope = {"carray": _numba.carray, "function": function}
+
+    def argument(kind: Any) -> str:
+        at = len(types)
+        if get_args(kind):
+            types.extend((_numba.types.voidptr, _numba.int64))
+            scope[f"t{at}"] = np.dtype(get_args(kind)[1].replace("q", "i8")).type
+            return f"carray(a{at}, a{at + 1}, t{at})"
+        if issubclass(kind, tuple):
+            scope[kind.__name__] = kind
+            return f"{kind.__name__}({', '.join(map(argument, get_annotations(kind).values()))})"
+        types.append(_numba.float64 if kind is float else _numba.int64)
+        return f"a{at} != 0" if kind is bool else f"a{at}"
+
+    *kinds, result = get_annotations(function).values()
+    call = f"function({', '.join(map(argument, kinds))})"
+    parameters = ", ".join(f"a{at}" for at in range(len(types)))
+    exec(
+        f"def wrapper({parameters}): " + (f"return {call}" if result else f"{call}; return 0"),
+        scope,
+    )
+    return _numba.cfunc(_numba.int64(*types), **_OPTIONS)(scope["wrapper"])
+
+
+def _object_code(function: Callable[..., Any]) -> bytes:
+    """It defines the entry's name alone, and needs nothing but the C library."""
+    compiled = _as_c_function(function)
+    module = llvm.parse_assembly(compiled.inspect_llvm())
+    stubs = ["declare void @llvm.trap()"]
+    for values, stub in (
+        (module.functions, 'define void @"{}"() {{ call void @llvm.trap() unreachable }}'),
+        (module.global_variables, '@"{}" = global i64 0'),
+    ):
+        missing = [value.name for value in values if value.is_declaration]
+        stubs += [stub.format(name) for name in missing if re.match(_NEVER_CALLED, name)]
+    module.link_in(llvm.parse_assembly("\n".join(stubs)))
+    for value in (*module.functions, *module.global_variables):
+        if value.name == compiled.native_name:
+            value.name = name_of(function)
+        elif not value.is_declaration:
+            value.linkage = "internal"
+        elif value.name.startswith(("numba_", "NRT_")):
+            sys.exit(f"{name_of(function)} needs {value.name} with numba {numba.__version__}")
+    machine, passes = objects.target_machine(), llvm.create_new_module_pass_manager()
+    passes.add_global_dead_code_eliminate_pass()  # or the inlined loops would be emitted too
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return bytes(machine.emit_object(module))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

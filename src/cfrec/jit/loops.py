@@ -1,0 +1,54 @@
+"""How a function says that numba may compile it.
+
+A *loop* is plain Python over numbers, flat arrays and named tuples of those. It allocates nothing,
+raises nothing, and calls only other loops and `math`. Compiled, it checks no bounds, and its whole
+numbers wrap at 64 bits.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Any flat buffer of that type: an array, a memoryview or bytes.
+Bytes = Annotated[Any, "B"]
+Indexes = Annotated[Any, "I"]
+Wholes = Annotated[Any, "q"]  # "Q" arrays serve too
+Singles = Annotated[Any, "f"]
+Doubles = Annotated[Any, "d"]
+
+# Every module with loops. The machine code is made again when any of them changes.
+MODULES = (
+    "digits",
+    "ranking",
+    "data.sparse",
+    "kernels.formulas",
+    "kernels.compiled.heap",
+    "kernels.compiled.layout",
+    "kernels.compiled.planes",
+    "kernels.compiled.search",
+    "kernels.compiled.sums",
+    "cli.lines",
+)
+LOOPS: dict[Callable[..., Any], bool] = {}  # each with whether it is an entry
+
+
+def loop(function: F) -> F:
+    LOOPS[function] = False
+    return function
+
+
+def entry(function: F) -> F:
+    """A loop that Python calls, through `choice`. It returns a whole number or nothing."""
+    LOOPS[function] = True
+    return function
+
+
+@loop
+def signed(index: int) -> int:
+    """An element of `Indexes` as an ordinary int: numba adds signed to unsigned as floats."""
+    return index + 0
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}"

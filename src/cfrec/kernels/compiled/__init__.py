@@ -1,0 +1,1 @@
+"""The engine for machine code: loops over flat arrays, and the classes that feed them."""
