@@ -124,6 +124,22 @@ EXPORTS = {
     **logs("flags first", "true,{user},{item}", (2, 3, "none")),
     **logs("Spark", "{date},{user},{item}", (2, 3, "none"), "_c0,_c1,_c2"),
     **logs("pandas numbers", "{n},{event},{user},{item}", (3, 4, "none"), ",0,1,2"),
+    **logs("plays after a title", "{name}\t{item}\t{word}\t{plays}", (1, 2, 4), rated=True),
+    "gender second": Export(
+        "".join(f"{u},{'MF'[u % 2]},{i}\n" for u, i in MANY), LARGE, (1, 3, "none")
+    ),
+    "invoice first": Export(
+        "".join(f"{9000 + 2 * u + i % 2},{u},{i}\n" for u, i in MANY), LARGE, (2, 3, "none")
+    ),
+    "branch first": Export(
+        "".join(f"{('Oslo', 'Bern')[i % 2]},{u},{i}\n" for u, i in MANY), LARGE, (2, 3, "none")
+    ),
+    "scores like ids": Export(
+        "".join(f"{u},g{i},{1400 + (u * i + u) % 90 * 7}\n" for u, i in MANY), LARGE, rated=True
+    ),
+    "sums like prices": Export(
+        "".join(f"{u},g{i},{(u * i + u) % 70}.99\n" for u, i in MANY), LARGE, rated=True
+    ),
     # Headers that mislead or say little.
     **logs("a day is no item", "{user},{date},{word}", (1, 3, "none"), "user,day,title_of"),
     **logs("rating holds times", "{user},{item},{epoch}", (1, 2, "none"), "user,item,rating"),
@@ -144,6 +160,10 @@ EXPORTS = {
         "sale_id,customer,what,price",
     ),
     **logs("a branch", "{user},{stars},{word}", (1, 3, "none"), "customer_id,store_id,description"),
+    **logs("a waiter", "{user},{stars},{word}", (1, 3, "none"), "client,waiter_id,meal"),
+    **logs("a visit", "{user},{n1}7,/{word},{date}", (1, 3, "none"), "user_id,visit_id,page,date"),
+    "only visits": Export(log("{user},{n1}7,{date}", "user_id,visit_id,date", MANY), None),
+    "unknown names": Export(log("m{user},{word}", "who,likes", MANY), LARGE, (1, 2, "none")),
     "only a date beside the user": Export(log("{user},{date}", "user,visited"), None),
     "only a verb beside the user": Export(log("{user},{event}", "user,did"), None),
     "only ratings beside the user": Export(log("{user},{halves}", "user,note"), None),
@@ -184,6 +204,15 @@ EXPORTS = {
         "".join(f"{u} {' '.join(map(str, range(u, u + 1 + u % 5)))}\n" for u in range(20)),
         (20, 24, 60),
     ),
+    "pandas baskets, no index": Export("0,1,2\ntea,jam,bun\njam,tea,\nbun,,\n", (3, 3, 6)),
+    "pandas baskets of numbers": Export(
+        "0,1,2,3\n11,12,13,14\n11,12,,\n12,13,,\n11,,,\n", (4, 4, 9)
+    ),
+    "SPMF": Export("5 -1 6 7 -1 -2\n6 -1 -2\n5 -1 8 -1 7 -1 9 -1 -2\n", (3, 5, 8)),
+    "colons": Export("1: 11 12 13\n2: 12\n3:\n4: 11 14 15 16\n", (3, 6, 8)),
+    "days first": Export(
+        "day,items\n2024-03-01,tea,jam\n2024-03-01,bun\n2024-03-02,jam,egg,tea\n", None
+    ),
     # Matrices.
     **{
         name: Export(text, counts, rated=True)
@@ -200,6 +229,7 @@ EXPORTS = {
                 (3, 3, 5),
             ),
             "one-hot digits": ("tea,jam,bun\n1,0,1\n1,1,0\n0,0,1\n", (3, 3, 5)),
+            "ARFF ticks": ("tea,jam,bun\nt,?,t\nt,t,?\n?,?,t\n", (3, 3, 5)),
             "ticks": ("member,golf,chess,yoga\nann,x,,x\nbob,,x,\ncy,x,,\n", (3, 3, 4)),
             "a form": (
                 "Timestamp,Name,Up,Big\n2024-03-01 10:00,ann,4,\n2024-03-02 9:00,bob,3,5\n",
@@ -218,6 +248,11 @@ EXPORTS = {
             "bare stars": ("5,3,0,1\n4,0,0,1\n1,1,0,5\n1,0,0,4\n0,1,5,4\n", (5, 4, 13)),
         }.items()
     },
+    "worded answers": Export(
+        "Name,tea,jam,bun\n" + "".join(f"p{n},Good,Bad,Good\n" for n in range(12)), None, (1, 2, 3)
+    ),
+    "ages": Export("user,Age,a,b,c\nann,34,1,,3\nbob,51,,4,5\ncy,19,2,2,\ndi,27,,5,1\n", None),
+    "99 for none": Export("user,a,b,c,d\nann,99,-2.5,3,99\nbob,4,99,99,1\ncy,1,2,99,7\n", None),
     "totals": Export("user,a,b,Grand Total\nann,1,2,3\nbob,,1,1\nGrand Total,1,3,4\n", None),
     "items down": Export("movie,ann,bob,cy\nUp,4,,5\nJaws,,3,1\n", None),
     # Bad lines that may be skipped.
@@ -246,6 +281,16 @@ EXPORTS = {
     **_read("no ratings by name", "{user},{item},,{date}", "user,item,rating,date"),
     **_read("notes in no column", "{user},{item},{stars},,{day}", "user,item,rating,,", rated=True),
     **_read("one key", "{user},{item},{small},{price}", "user_id,dish_id,category_id,price"),
+    **_read("a key's name", "{user},{item},{word}", "user_id,dish_id,dish"),
+    **_read("links", "{name},{word}", "source,target"),
+    "Matrix Market": honest(
+        "%%MatrixMarket matrix coordinate real general\n% x\n9 8 3\n1 2 5\n1 3 4\n2 2 1\n",
+        (2, 2, 3),
+        True,
+    ),
+    "half a matrix": Export(
+        "%%MatrixMarket matrix coordinate real symmetric\n2 2 1\n2 1 5\n", None
+    ),
     **_read("Japanese", "{user},{item},{stars},{date}", "ユーザーID,商品ID,評価,日時", rated=True),
     "titles": honest("ann,1984,5\nann,11:14,3\nbob,11:14,4\nbob,2012,1\n", (2, 3, 4), True),
     "one title": honest("ann,11:14\nbob,11:14\n", (2, 1, 2)),

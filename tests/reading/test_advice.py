@@ -6,7 +6,7 @@ from ast import literal_eval
 import pytest
 
 from cfrec import CfrecError, DataError, load
-from exports import EXPORTS
+from exports import EXPORTS, MANY, log
 from helpers import CASES, write
 
 ROLES = ("user", "item", "rating")
@@ -117,3 +117,39 @@ def test_a_stored_problem_is_spelled_by_whoever_meets_it(cfrec):
     assert "--date-order dmy, mdy or ymd" in cfrec("stats --data f.csv").stderr
     with pytest.raises(DataError, match="date_order='dmy', 'mdy' or 'ymd'"):
         load("f.csv").interactions.trusted_ratings()
+
+
+def test_a_fourth_column_is_the_time_only_if_it_gives_an_order():
+    write("f.csv", log("{user},{item},{stars},{plays}", pairs=MANY))
+    with pytest.raises(DataError, match=r"column 4 does not look like times.*time_col=4"):
+        load("f.csv", times=True)
+    assert load("f.csv", times=True, time_col=4).reading["columns"]["rating"] == "3"
+    write("f.csv", "a,x,5,1\nb,x,3,1\na,y,4,2\nb,z,1,2\n")
+    assert sorted(load("f.csv", times=True).interactions.times) == [1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("layout", ["baskets", "adjacency"])
+def test_worded_answers_are_not_items(layout):
+    rows = (f"p{n},Good,{('Bad', 'Fine')[n % 2]},Good,Fine\n" for n in range(6))
+    write("f.csv", "Name,tea,jam,bun,egg\n" + "".join(rows))
+    assert "answers and not items" in outcome({"layout": layout})
+
+
+@pytest.mark.parametrize(("ratings", "noted"), [("101", True), ("111", False), ("105", False)])
+def test_ratings_of_only_0_and_1_get_a_note(ratings, noted):
+    write("f.csv", "user,item,rating\na,x,{}\na,y,{}\nb,x,{}\n".format(*ratings))
+    assert any("min_rating=1" in note for note in load("f.csv").reading["notes"]) == noted
+
+
+@pytest.mark.parametrize("ids", [("7", "7.0"), ("7.0", "7")])
+def test_files_that_spell_a_number_differently_are_refused(ids):
+    paths = [write(f"{at}.csv", f"user,item\n{user},tea\n") for at, user in enumerate(ids)]
+    with pytest.raises(DataError, match=f"1.csv names the user '{ids[1]}'.* has '{ids[0]}'"):
+        load(paths)
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-16"])
+@pytest.mark.parametrize("user", ["ann", "zoë"])
+def test_utf_16_without_a_mark_is_named(user, encoding):
+    write("f.csv", f"user,item\n{user},tea\n".encode("utf-16-le"))
+    assert "utf-16-le" in outcome({"encoding": encoding})

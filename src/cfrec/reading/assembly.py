@@ -23,6 +23,11 @@ def assemble(
     features: bool,
 ) -> Dataset:
     _require_rows(log)
+    if log.ratings and _are_zeros_and_ones(log.ratings.values):
+        log.facts["notes"].append(
+            "The ratings are only 0 and 1. If 0 means no, use "
+            f"{named('min_rating', 1)}; without it, a 0 links its user and item too."
+        )
     for column in (log.users, log.items):
         if options.fold_ids:
             folding.fold(column)
@@ -69,6 +74,10 @@ def _require_rows(log: Log) -> None:
     if not len(log):
         found = "a header but no rows" if log.facts["header"] else "no interactions"
         raise DataError(f"{log.bad.source} has {found}. Check the export that wrote it.")
+
+
+def _are_zeros_and_ones(ratings: Sequence[float]) -> bool:
+    return {0, 1}.issuperset(ratings[:1000]) and set(ratings) == {0, 1}
 
 
 def _row_times(log: Log, needed: bool) -> "array[float] | None":

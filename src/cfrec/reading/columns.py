@@ -8,10 +8,11 @@ from cfrec.errors import DataError, UsageError, either, listed, named, quoted
 from cfrec.reading import contents, fit, vocabulary
 from cfrec.reading.contents import AMOUNTS, IDS, NO_VALUE, TIMES, Kind
 from cfrec.reading.options import RATING_COL, UNRATED, ReadOptions
-from cfrec.reading.shapes import Shape
+from cfrec.reading.shapes import ANSWERS, Shape
 from cfrec.reading.times import looks_like_date, looks_like_epoch
 
 _IDS = ("user", "item")
+_UNTIMED = named("time_col", "none")
 _NAME_THE_RATING = f"Name the ratings' column with {RATING_COL}; if there is none, add {UNRATED}."
 
 
@@ -52,6 +53,8 @@ class _Finder:
     def refusal(self, problem: str, wanted: Sequence[str] = _IDS) -> DataError:
         if "rating" not in self.roles:  # a file of pairs, which the options do not describe
             return self.shape.refusal(problem, "Head its columns 'user' and 'item'.")
+        if self.shape.holds_answers():
+            return self.shape.refusal(problem, ANSWERS)
         *most, last = (named(f"{role}_col") for role in wanted)
         advice = "Choose the columns with " + (f"{', '.join(most)} and {last}" if most else last)
         advice += f", which may be {either('none', repr('none'))}." if len(wanted) > 2 else "."
@@ -105,7 +108,9 @@ class _Finder:
         else:
             likely = [at for at in spare if role == "item" and vocabulary.is_key(spare[at])]
         other, rated = self.columns["user" if role == "item" else "item"], "rating" in self.columns
-        if len(likely) == 1 and fit.fits_a_guess(self.shape, likely[0], other, spare, rated):
+        if len(likely) != 1 or not fit.fits_a_guess(self.shape, likely[0], other, spare, rated):
+            return
+        if role == "user" or not fit.is_doubtful_item(self.shape, likely[0], other, spare):
             self.columns[role] = at = likely[0]
             option = named(f"{role}_col")
             self.note(f"Reading {quoted(spare.pop(at))} as the {role}; {option} names another.")
@@ -128,6 +133,9 @@ class _Finder:
             if reason := fit.misfit_as_id(shape, at):
                 problem = f"{shape.label(at)} holds {reason}, so it is not the {role}"
                 raise self.refusal(problem, wanted)
+        if "item" in placed and fit.describes_user(shape, columns["item"], columns["user"], filled):
+            problem = f"{shape.label(columns['item'])} holds one value for each user"
+            raise self.refusal(f"{problem}, so it is not the item", wanted)
         gap = columns["item"] - 1
         skipped = "item" in placed and gap > columns["user"] and self._is_blank(gap)
         if skipped and shape.kind(columns["item"]) == Kind.SCALE:
@@ -147,11 +155,16 @@ class _Finder:
         shape = self.shape
         times = [at for at in others if shape.kind(at) in TIMES or self._reads_as_times(at)]
         if not times and others and others[-1] == after + 1 == shape.width - 1:
-            # Any numbers may follow the ratings as times, such as 1, 2, 3 for an order.
+            # Other numbers after the ratings may be steps, such as 1, 2, 3, or prices or years.
             at, kind = others[-1], shape.kind(others[-1])
             rival = kind == Kind.SCALE and shape.kind(after) == Kind.NUMBERS
             if kind in AMOUNTS and not rival and not contents.has_fractions(shape.column(at)):
-                times = [at]
+                if fit.gives_an_order(shape, at, self.columns["user"], after):
+                    times = [at]
+                elif shape.kind(after) in AMOUNTS:
+                    problem = f"{shape.label(others.pop())} does not look like times"
+                    advice = f"Add {named('time_col', at + 1)} if it is, or else {_UNTIMED}."
+                    self.found.time_problem = f"{shape.source}: {problem}. {advice}"
         if len(times) > 1:
             self.found.time_problem = self.refusal("several columns hold times", ["time"]).text
         elif times:
@@ -176,6 +189,8 @@ class _Finder:
                 self.columns["rating"] = at
                 return
             problem = f"{shape.label(at)} holds {reason}, so it is not taken for the rating"
+            if fit.may_be_rating(shape, at, *ids, reason):
+                problem += f". If it is the rating, add {named('rating_col', at + 1)}"
         else:
             problem = "it has no header, and it is not clear which column, if any, is the rating"
         varied = (at for at in others if len(set(shape.column(at))) > 1 or len(shape.rows) < 3)

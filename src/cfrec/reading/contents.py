@@ -16,7 +16,8 @@ MARKER_WORDS = frozenset(("NA", "N/A", "n/a", "None", "null", "undefined"))
 NO_VALUE = MARKERS | MARKER_WORDS
 GAPS = NO_VALUE | {"-", "?"}  # in a matrix
 NO_RATING = GAPS | {"0", "0.0"}
-TICKS = {"true": "1", "yes": "1", "y": "1", "x": "1", "false": "0", "no": "0", "n": "0"}
+TICKS = dict.fromkeys(("true", "t", "yes", "y", "x"), "1")
+TICKS |= dict.fromkeys(("false", "f", "no", "n"), "0")
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = r"(0?[1-9]|[12]\d|3[01])"
@@ -118,6 +119,15 @@ def counts_rows(cells: Sequence[str]) -> bool:
 def ascends(cells: Sequence[str]) -> bool:
     whole = all(cell.isdecimal() and len(cell) < 20 for cell in cells)
     return whole and all(a < b for a, b in pairwise(map(int, cells)))
+
+
+def are_steps(users: Sequence[str], cells: Sequence[str]) -> bool:
+    """Whether whole numbers give an order: they rise down the file, or down each user's rows."""
+    if not all(cell.isdecimal() and len(cell) < 20 for cell in cells):
+        return False
+    rows = sorted(zip(users, map(int, cells)), key=lambda row: row[0])
+    steps = [b - a for (user, a), (same, b) in pairwise(rows) if user == same]
+    return ascends(cells) or (min(steps, default=0) >= 0 and any(steps))
 
 
 def has_fractions(cells: Sequence[str]) -> bool:

@@ -76,6 +76,12 @@ class HeaderFinder:
             and all(is_number(value) or looks_like_date(value) for value in values)
         ):
             return at
+        # So is a row of words, if all the ids under one of them have digits.
+        if not re.search(r"\d", "".join(cells)) and any(
+            cell not in NO_VALUE and len(values) > 9 and all(re.search(r"\d", v) for v in values)
+            for cell, values in zip(cells, columns)
+        ):
+            return at
         if self._names(cells) and len(cells) > 1:
             if any(map(vocabulary.is_plain_name, cells)):
                 return at

@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from cfrec import progress
@@ -11,6 +12,8 @@ from cfrec.data.arrays import extend_mapped, gather
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading import vocabulary
 from cfrec.reading.log import MAX_ROWS, IdColumn, Log
+from cfrec.reading.misspellings import doubts
+from cfrec.reading.numbers import is_number
 from cfrec.reading.options import UNRATED, ReadOptions
 from cfrec.reading.reader import read_text
 from cfrec.reading.records import BadLines
@@ -84,6 +87,8 @@ def _extended(whole: Log, log: Log, options: ReadOptions) -> Log:
     if whole.times or log.times:
         whole.times = whole.times or TimeColumn.absent(whole.bad, options, len(whole))
         whole.times.blocks += (log.times or TimeColumn.absent(log.bad, options, len(log))).blocks
+    for known, new in ((whole.users, log.users), (whole.items, log.items)):
+        log.facts["notes"] += _respelled_numbers(known, new, log.bad.source)
     _append_ids(whole.users, log.users, users)
     _append_ids(whole.items, log.items, list(log.items.spellings))
     if (ratings := whole.ratings) and log.ratings:
@@ -163,6 +168,17 @@ def _check_order(whole: Log, log: Log) -> None:
             f"{bare.bad.source} has no header, so its columns may be in the order user, item or "
             f"in that of {headed.bad.source}. Give it a header."
         )
+
+
+def _respelled_numbers(whole: IdColumn, part: IdColumn, source: object) -> list[str]:
+    """One program saves 7 as 7.0 or 007 throughout a file, so its first ids tell."""
+
+    def only_earlier(names: list[str]) -> set[str]:
+        return {name for name in names if name in whole.spellings and name not in part.spellings}
+
+    numbers = filter(is_number, islice(part.spellings, 500))
+    new = (name for name in numbers if name not in whole.spellings)
+    return doubts(source, part.role, new, only_earlier, next(iter(whole.spellings)))
 
 
 def _append_ids(whole: IdColumn, part: IdColumn, spellings: list[str]) -> None:

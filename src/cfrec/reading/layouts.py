@@ -7,17 +7,19 @@ from itertools import count, islice, pairwise
 from cfrec.data.arrays import gather
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading import contents, vocabulary
-from cfrec.reading.contents import MARKERS, NO_RATING, NO_VALUE, TICKS, Kind
+from cfrec.reading.contents import GAPS, MARKERS, NO_RATING, NO_VALUE, TICKS, Kind
 from cfrec.reading.faults import BRACKETS, are_many
 from cfrec.reading.numbers import is_amount, is_number
 from cfrec.reading.options import SEPARATORS, ReadOptions
 from cfrec.reading.records import SECTIONS, BadLines, Splitter, trimmed
 from cfrec.reading.sample import Line, Text, usual_width
-from cfrec.reading.shapes import Shape, layout_advice
+from cfrec.reading.shapes import ANSWERS, Shape, layout_advice
 from cfrec.reading.table import Table
 
 _AS_ROWS = "If each line is one user and one item, leave out the layout option."
+_ONLY_RATINGS = "Leave only the users and their ratings."
 _COMMENT = re.compile(r"#(\s|$)|```")
+_COLON = re.compile(r":(?: +|$)")  # after a user
 
 
 class ListFile:
@@ -31,6 +33,9 @@ class ListFile:
         if not rows:
             raise text.empty()
         self._first_line = rows[0].number
+        self._has_colons = self._owned and all(_COLON.search(row[0]) for row in rows)
+        if self._has_colons:
+            rows = [Line(row.number, _without_colon(row)) for row in rows]
         headed = _has_header(rows) if options.has_header is None else options.has_header
         self.header = rows[0] if headed else None
         body = rows[headed:]
@@ -46,8 +51,6 @@ class ListFile:
             return BRACKETS
         if heading := shape.numbered_heading():
             return SECTIONS.format(quoted(heading))
-        if self._owned and all(re.search(": |:$", row[0]) for row in shape.rows):
-            return "a colon follows each user. Use one separator throughout."
         if shape.is_table() or (shape.names_a_table() and not (self._owned or shape.has_owners())):
             return f"its columns hold different things, which cannot all be items. {_AS_ROWS}"
         headed = not (shape.is_anonymous or shape.lists_items)
@@ -56,6 +59,11 @@ class ListFile:
         )
         if shape.may_be_matrix and (headed or repeats or shape.has_holes()):
             return f"its cells are ratings and not items. {shape.advice()}"
+        if shape.holds_answers():
+            return f"its cells are answers and not items. {ANSWERS}"
+        if shape.has_shared_times():
+            advice = f"Remove that column, and use {named('layout', 'baskets')}."
+            return f"its first column holds {shape.kind(0)}, not users or items. {advice}"
         sizes = [str(sum(cell not in self._padding for cell in row[1:])) for row in shape.rows]
         if shape.column(0) == sizes and len(sizes) > len(set(sizes)) > 2:
             return "its first column counts the items of each line. Remove that column."
@@ -85,6 +93,7 @@ class ListFile:
             if cells is None:
                 bad.report(line, "a quote is not closed")
             elif cells and not self._is_remark(cells):
+                cells = _without_colon(cells) if self._has_colons else cells
                 items = cells[self._owned :]
                 if not padding.isdisjoint(map(str.strip, items)):
                     items = [cell for cell in items if cell.strip() not in padding]
@@ -127,8 +136,10 @@ class MatrixFile:
         for at in self._columns:
             words = [c for c in table.column(at) if c not in NO_RATING and c.lower() not in TICKS]
             if 2 * sum(map(is_amount, words)) < len(words) or table.kind(at) == Kind.EPOCH:
-                advice = table.advice() or "Leave only the users and their ratings."
+                advice = table.advice() or _ONLY_RATINGS
                 return f"{table.label(at)} does not hold ratings. {advice} {table.shown()}"
+        if problem := _off_the_scale(table, self._columns):
+            return problem
         users = [] if self._user is None else list(filter(None, table.column(self._user)))
         if len(set(users)) < len(users) * 0.9:
             return f"a user has several lines, so this is no matrix. {_AS_ROWS}"
@@ -167,6 +178,27 @@ class MatrixFile:
                             yield line, user, item, value
 
 
+def _without_colon(cells: list[str]) -> list[str]:
+    user, *first_item = _COLON.split(cells[0], maxsplit=1)
+    return [user, *filter(None, first_item), *cells[1:]]
+
+
+def _off_the_scale(shape: Shape, columns: list[int]) -> str | None:
+    """Among ratings of up to 10, a column of ages or a code such as 99 would outweigh them all."""
+    values = {cell for at in columns for cell in shape.column(at)}
+    large = {v for v in values if is_number(v) and abs(float(v.replace(",", "."))) > 10}
+    holders = [at for at in columns if not large.isdisjoint(shape.column(at))]
+    are_codes = all(re.fullmatch(r"-?9+[89]([.,]0+)?", value) for value in large)
+    if are_codes and len(holders) > 1 and values - large - NO_RATING:
+        advice = "If it stands for no rating, empty those cells."
+        return f"{quoted(min(large))} lies far off the scale of the other ratings. {advice}"
+    for at in holders if 2 * len(holders) < len(columns) else ():
+        cells = [cell for cell in shape.column(at) if cell not in GAPS]
+        if len(cells) > 3 and large.issuperset(cells):
+            return f"{shape.label(at)} is not on the scale of the other columns. {_ONLY_RATINGS}"
+    return None
+
+
 def _holds_values(shape: Shape) -> bool:
     """Whether the first column is one more item, so that the lines have no names."""
     cells = shape.column(0)
@@ -175,11 +207,14 @@ def _holds_values(shape: Shape) -> bool:
     if all(cell.lower() in ("0", "1", "true", "false", "") for cell in cells):
         return len(cells) > 1
     gaps = not NO_VALUE.isdisjoint(cells) or len(set(cells)) < len(cells)
-    return gaps and shape.kinds() <= {Kind.SCALE, Kind.NOTHING}
+    ticked = all(cell in GAPS or cell.lower() in TICKS for cell in cells)
+    return gaps and (ticked or shape.kinds() <= {Kind.SCALE, Kind.NOTHING})
 
 
 def _fillers(rows: list[Line]) -> set[str]:
     """Values such as NA or 0, if they only fill lines up to one length."""
+    if all(row[-2:] == ["-1", "-2"] for row in rows):  # SPMF's ends of a basket and of a line
+        return {"-1", "-2"}
     if len(set(map(len, rows))) != 1:
         return set()
     return {
@@ -194,16 +229,19 @@ def _has_header(rows: list[Line]) -> bool:
     first, below = rows[0], rows[1:]
     if vocabulary.are_placeholders(first, below):
         return True
+    even = len(below) > 1 and all(row.fields == first.fields for row in below)
+    padded = even and len(first) > 3 and any(len(row) < len(first) for row in below)
+    if padded and first[0] == "0" and contents.counts_rows(first):
+        return True  # pandas numbers the columns
     if first[0] and any(first[0] in row for row in below) and first not in below:
         return False
     gaps = [b.number - a.number > 1 for a, b in pairwise(rows)]
     if len(first) == 1 and " " in first[0] and gaps[:2] == [True, False] and sum(gaps) == 1:
         return True  # a title, set off by an empty line
     shape = Shape("", first, below, len(first))
-    even = len(below) > 1 and all(row.fields == first.fields for row in below)
     return (
         vocabulary.names_owner(first[0])
-        or list(map(vocabulary.plain, first)) in (["items"], ["products"])
+        or (len(first) < 3 and vocabulary.plain(first[-1]) in ("items", "products"))
         or shape.names_a_table()
         or (shape.lists_items and not any(first[-1] in row for row in shape.rows))
         or (even and shape.may_be_matrix and not any(map(is_number, first)))

@@ -10,6 +10,7 @@ from cfrec.errors import DataError, named, quoted
 
 _WHOLE_WITH_POINT = r"[0-9]{1,20}[.,]0+|[0-9][.,][0-9]{1,20}[eE]\+[0-9]{1,2}"
 _ZEROS = "Ids are text, so leading zeros count."
+_AS_TEXT = "Ids are text: save them as text, not as numbers."
 _FOLD = f"{named('fold_ids', True)}, where the data is read, makes them one."
 
 
@@ -66,6 +67,7 @@ def _other_spellings(name: str, width: int) -> Iterator[tuple[str, str, bool]]:
         if name.startswith("0"):
             yield name.lstrip("0"), _ZEROS, False
         yield name.zfill(width), _ZEROS, False
+        yield f"{name}.0", _AS_TEXT, True
         return
     for cased in (name.lower(), name.upper(), name.title(), name.capitalize()):
         yield cased, f"They differ in case; {_FOLD}", False
@@ -76,4 +78,4 @@ def _other_spellings(name: str, width: int) -> Iterator[tuple[str, str, bool]]:
         from decimal import Decimal
 
         whole = int(Decimal(name.replace(",", ".")))
-        yield str(whole), "Ids are text: save them as text, not as numbers.", True
+        yield str(whole), _AS_TEXT, True

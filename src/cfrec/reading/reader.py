@@ -8,7 +8,6 @@ from typing import Any
 from cfrec.errors import DataError, UsageError, named
 from cfrec.reading import faults, vocabulary
 from cfrec.reading.columns import Roles, find_roles
-from cfrec.reading.layouts import ListFile, MatrixFile
 from cfrec.reading.log import Log
 from cfrec.reading.options import SEPARATORS, ReadOptions
 from cfrec.reading.records import BadLines, Block, trimmed
@@ -23,6 +22,8 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabular
     is_ratings = "rating" in roles
     bad = BadLines(text.source, options.skip_bad_lines if is_ratings else None)
     if options.layout != "rows":
+        from cfrec.reading.layouts import ListFile, MatrixFile
+
         file = (MatrixFile if options.layout == "matrix" else ListFile)(text, options)
         own = roles[: 3 if options.layout == "matrix" else 2]
         log = Log(Roles({role: at for at, role in enumerate(own)}), options, bad, file.sep)

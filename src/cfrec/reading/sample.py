@@ -15,6 +15,8 @@ MAX_COLUMNS = 10_000
 UNCLOSED = '"'  # the one cell of a sampled line whose quote does not close
 _SAMPLE_ROWS = 200
 _DECLARED_SEPARATOR = r'(?i)\s*"?sep=(.)"?[,;\t ]*\n'
+# Its banner, any comments, and the line that gives the matrix's size.
+_MATRIX_MARKET = r"(?i)%%\w+ +matrix +coordinate +\w+ +general(%.*\n|\s)++.*\n"
 
 
 class EmptyFileError(DataError):
@@ -50,7 +52,17 @@ class Text:
         self.sep = options.sep
         if declared := re.match(_DECLARED_SEPARATOR, self.head):
             self.sep = self.sep or declared[1]
-            self.head = "\n" * declared[0].count("\n") + self.head[declared.end() :]
+            self._pass_over(declared)
+        if self.head.startswith("%%MatrixMarket"):
+            if not (preamble := re.match(_MATRIX_MARKET, self.head)):
+                raise DataError(
+                    f"{source} is a Matrix Market file, but not a list of every entry. "
+                    "Save it in the form 'coordinate', with the symmetry 'general'."
+                )
+            self._pass_over(preamble)
+
+    def _pass_over(self, start: re.Match[str]) -> None:
+        self.head = "\n" * start[0].count("\n") + self.head[start.end() :]
 
     def empty(self) -> EmptyFileError:
         return EmptyFileError(f"{self.source} is empty. Check the export that wrote it.")

@@ -24,8 +24,13 @@ def layout_advice(layout: str) -> str:
     return f"If each line is {_EACH_LINE[layout]}, use {named('layout', layout)}."
 
 
+ANSWERS = f"Write worded answers as numbers. {layout_advice('matrix')}"
+
+
 class Shape:
     """The first rows, as cells without the empty ones at the end, and the header above them."""
+
+    is_file = False  # or else the rows are from Python
 
     def __init__(
         self,
@@ -167,6 +172,11 @@ class Shape:
         numbered = len(forms) == 1 and "0" in min(forms) and len(set(firsts)) > 1
         return numbered and forms.isdisjoint(re.sub(r"\d+", "0", cell) for cell in others)
 
+    def has_shared_times(self) -> bool:
+        """Whether lines start with a time that does not tell them apart, such as a day."""
+        timed = self.kind(0) in (Kind.DATES, Kind.CLOCK, Kind.WEEKDAYS)
+        return timed and self._firsts_repeat() and contents.kind_of(self._others) != self.kind(0)
+
     def is_baskets(self) -> bool:
         """Whether the first cells are plainly items: they come again, and in other places too."""
         ragged = len({sum(cell not in NO_VALUE for cell in row) for row in self.rows}) > 1
@@ -174,7 +184,8 @@ class Shape:
 
     def numbered_heading(self) -> str | None:
         """A line such as `17:` that heads the rows below it, which lack that id."""
-        lone = (row[0] for row, below in pairwise(self.rows) if len(row) == 1 < len(below))
+        pairs = (pair for pair in pairwise(self.rows) if len(pair[0]) == 1 < len(pair[1]))
+        lone = (row[0] for row, below in pairs if not below[0].endswith(":"))
         return next((cell for cell in lone if re.fullmatch(HEADING, cell[:100])), None)
 
     def has_sections(self) -> bool:
@@ -238,6 +249,13 @@ class Shape:
     def lines_with_repeats(self, padding: frozenset[str]) -> int:
         lines = ([cell for cell in row[1:] if cell not in padding] for row in self.rows)
         return sum(len(set(cells)) < len(cells) for cells in lines)
+
+    def holds_answers(self) -> bool:
+        """A few words such as Like and Love, which come again within most lines of a grid."""
+        words = set(self._others)
+        grid = bool(self.header) or all(len(row) == self.width for row in self.rows)
+        few = len(words) <= 7 and not any(map(is_number, words))
+        return grid and few and 2 * self.lines_with_repeats(GAPS) > len(self.rows) > 3
 
     def has_holes(self, gaps: frozenset[str] = GAPS) -> bool:
         """Lists are padded only at their end."""

@@ -54,7 +54,8 @@ def text_blocks(source: Source, encoding: str | None) -> Generator[str, None, No
             if "\0" in block:
                 raise DataError(
                     f"{source} holds NUL bytes, so it is binary, damaged or in another encoding. "
-                    f"If it is UTF-16 text, add {named('encoding', 'utf-16')}."
+                    f"If it is UTF-16 text, add {named('encoding', 'utf-16')}, or "
+                    f"{named('encoding', 'utf-16-le')} if it has no byte order mark."
                 )
             # Files joined with cat have a byte order mark at the start of each part.
             block = block.replace("\ufeff", "")

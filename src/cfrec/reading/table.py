@@ -16,6 +16,8 @@ from cfrec.reading.shapes import Shape
 class Table(Shape):
     """A file of rows and columns. `roles` are what its header may name."""
 
+    is_file = True
+
     def __init__(
         self,
         text: Text,

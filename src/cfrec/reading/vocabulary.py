@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+
+from cfrec.reading.numbers import is_number
 
 _USER = (
     "user|customer|cust|client|member|reviewer|visitor|buyer|shopper|listener|viewer|reader|player"
@@ -16,21 +19,23 @@ _ITEM = (
 )
 _ID = "id|ids|no|nr|num|number|code|key|idx|uuid|nummer|编号|编码|番号|コード|번호"
 _GROUP = "order|session|basket|cart|invoice|transaction|receipt|playlist"
+_ENDS_OF_A_LINK = ("source-target", "src-dst", "src-dest", "from-to", "u-i", "u-v")
+# Patterns that list these words are slow to compile, so a capital letter stands for each list.
+_LETTERS = dict.fromkeys(_USER.split("|"), "U") | dict.fromkeys(_ITEM.split("|"), "I")
 
 # For each role, patterns from the surest down. The first that matches any column decides.
 _PATTERNS = {
     "user": (
-        f"({_USER})s?({_ID})?|id({_USER})|uid",
-        f"({_USER})?(name|email|login)(?<!^name)",
+        f"Us?({_ID})?|idU|uid",
+        "U?(name|email|login)(?<!^name)",
         f"({_GROUP})({_ID})?",
     ),
     "item": (
-        f"({_ITEM})s?({_ID})?|id({_ITEM})|iid|({_ITEM}|variant|lineitem)?(sku|isbn|isbn1[03]|asin"
-        "|ean|upc|gtin)",
-        f"({_ITEM}|lineitem)(name|title)|title|titel",
+        f"Is?({_ID})?|idI|iid|(I|variant|lineitem)?(sku|isbn|isbn1[03]|asin|ean|upc|gtin)",
+        "(I|lineitem)(name|title)|title|titel",
     ),
     "rating": (
-        f"({_USER}|{_ITEM}|star|review|my|your)?ratings?(value)?|bewertung|评分|評分|打分|評価|평점"
+        "(U|I|star|review|my|your)?ratings?(value)?|bewertung|评分|評分|打分|評価|평점"
         "|оценка|(califica|puntua)ci[oó]n|valoraci[oó]n|avalia[cç][aã]o",
         "weight|(review)?score|stars|overall|plays|playcount|listens|listencount|preference",
     ),
@@ -42,8 +47,8 @@ _PATTERNS = {
         "|fecha|(购买|下单|评分|评论|行为)?(时间|日期)|時間|日時|日付|날짜|시간|дата|время",
     ),
     "id": (_ID,),
-    "title": (f"({_ITEM})?(title|name)|titel", "description|label"),
-    "genres": (f"({_ITEM})?(genres?|category|categories)", f"({_ITEM})?(tags?|type)"),
+    "title": ("I?(title|name)|titel", "description|label"),
+    "genres": ("I?(genres?|category|categories)", "I?(tags?|type)"),
 }
 ROLES = ("user", "item", "rating", "time")
 
@@ -53,13 +58,20 @@ def plain(name: str) -> str:
     return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name[:500].strip().casefold())
 
 
+@lru_cache(maxsize=1 << 14)
+def _forms(name: str) -> list[str]:
+    """`userid` is also `Uid`."""
+    words = filter(name.__contains__, _LETTERS)
+    return [name, *(name.replace(word, _LETTERS[word], 1) for word in words)]
+
+
 def candidates(role: str, header: Sequence[str]) -> list[int]:
     """The columns that could equally well have this role."""
     names = [plain(name) for name in header]
     # No name ends in a digit but isbn10 and isbn13, so most rows of data compile no pattern.
     worded = [at for at, name in enumerate(names) if not name[-1:].isdecimal() or "isbn" in name]
     for pattern in _PATTERNS[role]:
-        found = [at for at in worded if re.fullmatch(pattern, names[at])]
+        found = [at for at in worded if any(re.fullmatch(pattern, f) for f in _forms(names[at]))]
         if found:
             # Beside `product_id`, a column `product` is its name.
             return [at for at in found if names[at] + "id" not in names]
@@ -108,14 +120,18 @@ def is_key(name: str) -> bool:
 
 
 def are_placeholders(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a first row only numbers the columns, as R, Spark and pandas do: V1,V2 or ,0,1."""
+    """Whether a first row only gives the columns' order: V1,V2 or ,0,1 or source,target."""
     indexed = not cells[0]
     names = list(map(plain, cells[indexed:]))
+    if not indexed and "-".join(names) in _ENDS_OF_A_LINK:
+        return not any(cell in row for row in below for cell in cells)
     prefix = names[0].rstrip("0123456789")
     if not any(names == [f"{prefix}{first + at}" for at in range(len(names))] for first in (0, 1)):
         return False
+    if not prefix and indexed:
+        return any(row[0] for row in below)
     if not prefix:
-        return indexed and any(row[0] for row in below)
+        return len(names) > 1 and len(below) > 2 and not any(is_number(row[0]) for row in below)
     recurs = any(cell in row for row in below for cell in cells[indexed:])
     known = prefix in ("v", "c", "col", "column", "field", "var", "item", "product")
     return known and len(names) > 1 and bool(below) and not recurs
