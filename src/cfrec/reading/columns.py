@@ -1,7 +1,6 @@
 """Which column is the user, the item, the rating and the time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from cfrec.data.arrays import gather
 from cfrec.errors import DataError, UsageError, either, listed, named, quoted
@@ -16,14 +15,14 @@ _UNTIMED = named("time_col", "none")
 _NAME_THE_RATING = f"Name the ratings' column with {RATING_COL}; if there is none, add {UNRATED}."
 
 
-@dataclass
 class Roles:
-    columns: dict[str, int] = field(default_factory=dict)
-    # Why the time column cannot be told. That matters only if times are needed.
-    time_problem: str | None = None
-    notes: list[str] = field(default_factory=list)
-    # Where the ratings would be, had the first rows any. The other rows must have none either.
-    unrated: int | None = None
+    def __init__(self, columns: dict[str, int]) -> None:
+        self.columns = columns
+        # Why the time column cannot be told. That matters only if times are needed.
+        self.time_problem: str | None = None
+        self.notes: list[str] = []
+        # Where the ratings would be, had the first rows any. The other rows must have none either.
+        self.unrated: int | None = None
 
 
 def find_roles(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> Roles:

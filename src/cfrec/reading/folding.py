@@ -5,7 +5,6 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import compress, islice
-from string import ascii_lowercase
 from unicodedata import is_normalized, normalize
 
 from cfrec.data.arrays import extend_mapped, folded, gather
@@ -14,6 +13,7 @@ from cfrec.reading.log import IdColumn
 from cfrec.reading.misspellings import told_apart
 
 _SAMPLE = 200
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"  # the module `string` is slow to import
 
 
 def fold(column: IdColumn) -> None:
@@ -73,7 +73,7 @@ def _commonest(counts: Mapping[str, int]) -> dict[str, str]:
 def _lookalikes(spellings: Collection[str]) -> Iterator[list[str]]:
     """Every run looks for these, so all ids are first folded as one text."""
     text = "\0".join(map(str.strip, spellings))
-    if text.isascii() and not any(c in text and c.upper() in text for c in ascii_lowercase):
+    if text.isascii() and not any(c in text and c.upper() in text for c in _LETTERS):
         return
     keys = normalize("NFKC", text).casefold().split("\0")
     if len(set(keys)) == len(keys):

@@ -6,9 +6,9 @@ from cfrec.data.arrays import MAX_MAGNITUDE
 from cfrec.errors import DataError, quoted
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_THOUSANDS = re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?")
-_GROUPED = re.compile(r"[-+]?\d{1,3}([,. \xa0\u202f])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
+_MAYBE_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_THOUSANDS = r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?"
+_GROUPED = r"[-+]?\d{1,3}([,. \xa0\u202f])\d{3}(\1\d{3})*(?!\1)[.,]\d+"
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -19,7 +19,10 @@ def is_number(cell: str) -> bool:
 def is_amount(cell: str) -> bool:
     """A number in any spelling that a rating may have."""
     text = cell.replace("\N{MINUS SIGN}", "-")
-    return is_number(text) or bool(_GROUPED.fullmatch(text) or _THOUSANDS.fullmatch(text))
+    grouped = "," in text or "." in text
+    return is_number(text) or (
+        grouped and any(re.fullmatch(p, text) for p in (_GROUPED, _THOUSANDS))
+    )
 
 
 class NumberReader:
@@ -36,9 +39,9 @@ class NumberReader:
         text = cell.strip().replace("\N{MINUS SIGN}", "-")
         if self._decimal:
             text = text.translate(_SWAP_MARKS) if self._decimal == "comma" else text
-            text = text.replace(",", "") if _THOUSANDS.fullmatch(text) else text
-        elif grouped := _GROUPED.fullmatch(text):  # two kinds of mark leave no doubt
-            text = text.replace(grouped[1], "")
+            text = text.replace(",", "") if re.fullmatch(_THOUSANDS, text) else text
+        elif len(text) > 6 and (grouped := re.fullmatch(_GROUPED, text)):
+            text = text.replace(grouped[1], "")  # two kinds of mark leave no doubt
         if not text:
             raise ValueError("is empty")
         if not is_number(text) or (self._decimal and "," in text):
@@ -48,7 +51,7 @@ class NumberReader:
             raise ValueError(f"{quoted(text)} is past the limit of {MAX_MAGNITUDE:g}")
         mark = "," if "," in text else "." if "." in text else None
         if mark and not self._decimal:
-            if _MAYBE_THOUSANDS.fullmatch(text):
+            if re.fullmatch(_MAYBE_THOUSANDS, text):
                 self._doubtful.setdefault(mark, text)
             else:
                 self._sure_marks.add(mark)
