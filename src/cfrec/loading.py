@@ -20,7 +20,7 @@ def load(
     times: bool | Literal["if readable"] = False,
     features: bool = False,
     min_rating: float | None = None,
-    cache: bool = False,
+    cache: bool | Literal["lazily"] = False,
     **reading: Any,
 ) -> Dataset:
     """Read a ratings file, a MovieLens folder or zip, or "-" for standard input; or a list of
@@ -52,7 +52,9 @@ def load(
     if cache:
         from cfrec.store.cache import cached
 
-        data = cached(inputs, repr([located, options, times, features, min_rating]), parse)
+        data = cached(
+            inputs, repr([located, options, times, features, min_rating]), parse, cache == "lazily"
+        )
     else:
         data = parse()
     data.inputs = inputs

@@ -7,6 +7,7 @@ import pytest
 import cfrec
 from cfrec.jit import choice
 from cfrec.kernels.compiled import layout
+from cfrec.kernels.engine import AnyFinder
 from cfrec.kernels.python import planes
 from cfrec.kernels.python.search import Search
 from helpers import assert_same_list, needs_numba, random_rows
@@ -94,6 +95,27 @@ def test_equal_similarities_that_differ_in_the_last_bit_tie_by_id(counting):
         rows = [("me", item) for item in "xyz"] + [(small, "x"), (small, "p")]
         rows += [(large, item) for item in "xyzabcdefghijklmno"]
         assert list(cfrec.Recommender(cfrec.from_rows(rows)).similar_users("me", 1)) == ["1"]
+
+
+@pytest.mark.parametrize(
+    "measure", [{}, {"alpha": 1}, {"damping": "log", "min_overlap": 2}], ids=str
+)
+def test_equal_histories_share_one_search_and_long_ties_are_cut_by_id(
+    counting, measure, monkeypatch
+):
+    rng = Random(0)
+    rows = [(str(user), rng.choice("aaabbcde"), 1) for user in range(300) for _ in range(3)]
+    searched, nearest = [], AnyFinder.nearest
+    monkeypatch.setattr(AnyFinder, "nearest", lambda *a: searched.extend(a[1]) or nearest(*a))
+    oracle, model = Oracle(rows, **measure), cfrec.Recommender(cfrec.from_rows(rows), **measure)
+    everyone = range(300)
+    for peers, found in enumerate(
+        [model.similar("user", everyone, 4), model.model.table.rows(everyone, 4)]
+    ):
+        for user, (others, similarities) in list(enumerate(found))[::7]:
+            expected = oracle.neighbours("user", str(user), 4, peers=peers)
+            assert_same_list(list(zip(map(str, others), similarities)), expected)
+    assert len(searched) == 2 * len({frozenset(items) for items in oracle.links["user"].values()})
 
 
 def test_overlaps_above_65535(counting):

@@ -122,6 +122,13 @@ def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(
 
 
 @pytest.mark.parametrize("algo", COUNTING[:2])
+def test_short_histories_are_not_packed(algo, monkeypatch):
+    monkeypatch.setattr(packed, "Lanes", None)
+    rows = random_rows(1, users=400, rows=800)
+    assert list(cfrec.recommend_many(cfrec.Recommender(cfrec.from_rows(rows), algo)))
+
+
+@pytest.mark.parametrize("algo", COUNTING[:2])
 def test_lanes_do_not_overflow_on_long_sums_of_top_values(algo):
     rows = [(user, item, 5) for user in range(300) for item in range(300) if (user + item) % 97]
     plain, bulk = (cfrec.Recommender(cfrec.from_rows(rows), algo, k=299) for _ in "12")

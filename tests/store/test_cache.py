@@ -120,6 +120,7 @@ def test_a_damaged_cache_changes_no_result(cfrec, age):
         for at in range(0, len(content), 37):
             write(path, content[:at] + bytes([content[at] ^ 255]) + content[at + 1 :])
             assert cfrec(QUERY).stdout == expected
+        assert cfrec("recommend --all-users").stdout.startswith(expected)
         write(path, content[:-9])
         assert cfrec(QUERY).stdout == expected
 

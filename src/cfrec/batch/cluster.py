@@ -5,7 +5,6 @@ killed. Each task that needs cfrec is tied to a worker that has been checked. Th
 open copy of the job on each: Dask would drop a shared result's spare copies between tasks.
 """
 
-import io
 import logging
 import pickle
 import sys
@@ -108,8 +107,14 @@ class Cluster:
 
         with self._failures():
             if self._index is None or self._index[0] is not job.recommender.data:
-                self._index = job.recommender.data, self._send(_as_bytes(shipping.index_of(job)))
-            state, order = _as_bytes(shipping.state_of(job)), pickle.dumps(shipping.order_of(job))
+                self._index = (
+                    job.recommender.data,
+                    self._send(archive.as_bytes(shipping.index_of(job))),
+                )
+            state, order = (
+                archive.as_bytes(shipping.state_of(job)),
+                pickle.dumps(shipping.order_of(job)),
+            )
             parts = self._index[1], self._send(state), self._send(order)
             size = sum(self._threads.values())
             yield Pool(size, lambda chunk: partial(result, chunk, *start(chunk)))
@@ -183,12 +188,6 @@ class _Copy:
                 archives = archive.parse(index, "index"), archive.parse(state, "state")
                 self._job = shipping.rebuild(*archives, pickle.loads(order))
         return self._job.run(chunk)
-
-
-def _as_bytes(content: archive.Archive) -> bytes:
-    buffer = io.BytesIO()
-    archive.write(buffer, content)
-    return buffer.getvalue()
 
 
 def _version_finder() -> Callable[[], str]:

@@ -82,7 +82,6 @@ def main() -> None:
     # Threads gain the learned models little, and would make their last digits vary by machine.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    gc.set_threshold(1_000_000)
     try:
         cli(prog_name="cfrec", windows_expand_args=False)  # *, ~ and % may be part of an id
     except OSError as error:  # such as help that meets a full disk

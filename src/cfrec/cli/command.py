@@ -88,9 +88,7 @@ class Command(click.Command):
             raise click.ClickException(self._spelled(error.text)) from error
 
     def _given(self, ctx: click.Context, group: Any) -> Any:
-        typed = ParameterSource.COMMANDLINE
-        names = (name for name in group.declared if ctx.get_parameter_source(name) is typed)
-        return group(**{name: ctx.params[name] for name in names})
+        return group(**{name: ctx.params[name] for name in group.declared if _is_typed(ctx, name)})
 
     def _check_files(self, ctx: click.Context) -> None:
         """Before any work is done."""
@@ -133,7 +131,9 @@ class Command(click.Command):
             if "--data" in args and "extra argument" in error.message:  # as from --data *.csv
                 ctx.fail(f"{error.message}. To read several files, put --data before each.")
             raise
-        if not ctx.resilient_parsing:
+        # Each word with two dashes is at most one option, and each letter after one dash.
+        most = sum(1 if word[:2] == "--" else len(word) - 1 for word in args if word[:1] == "-")
+        if most > sum(_is_typed(ctx, name) for name in ctx.params) and not ctx.resilient_parsing:
             self._settle_repeats(ctx, args)
         return rest
 
@@ -182,6 +182,10 @@ class Several(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         done, comma, last = incomplete.rpartition(",")
         items = self._each.shell_complete(ctx, param, last)
         return [type(item)(done + comma + item.value) for item in items]
+
+
+def _is_typed(ctx: click.Context, name: str) -> bool:
+    return ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
 def _parameter(declared: Option, several_by_default: str | None) -> click.Parameter:

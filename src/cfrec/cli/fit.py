@@ -46,4 +46,4 @@ def fit(
       cfrec recommend --model toy.cfrec --user 0
     """
     started = time.perf_counter()
-    saving.save(request.recommender(origin, reading, options), sharing, started)
+    saving.save(request.recommender(origin, reading, options, whole=True), sharing, started)

@@ -63,6 +63,7 @@ def dataset(
     models: Sequence[Settings] = (),
     times: bool | Literal["if readable"] = False,
     min_rating: float | None = None,
+    whole: bool = True,
 ) -> Dataset:
     """The data as these models need it."""
     if origin.model:
@@ -84,7 +85,7 @@ def dataset(
         times=times,
         features=features and not origin.no_features,
         min_rating=min_rating,
-        cache=not origin.no_cache,
+        cache=False if origin.no_cache else whole or "lazily",
         **reading.changed(),
     )
     protect(data.inputs)
@@ -94,11 +95,13 @@ def dataset(
 def recommender(
     origin: Origin, reading: ReadOptions, options: ModelOptions, whole: bool = False
 ) -> Recommender:
-    """`whole` says that most of a saved model will be read, so all of it is verified first."""
+    """`whole` says that most of the data will be read, so all of it is verified first."""
     if origin.model:
         return _as_asked(_saved(origin, reading, whole), origin.model, options)
     settings = registry.make_settings(**options)
-    return Recommender(dataset(origin, reading, [settings], False, settings.least_liked), settings)
+    return Recommender(
+        dataset(origin, reading, [settings], False, settings.least_liked, whole), settings
+    )
 
 
 def _saved(origin: Origin, reading: ReadOptions, whole: bool) -> Recommender:

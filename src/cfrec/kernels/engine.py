@@ -19,6 +19,12 @@ _INTERPRETED_SUM = 2e-4
 _SAMPLE = 32
 
 
+def finder(links_of: Rows, members_of: Rows, formula: Formula) -> Finder:
+    from cfrec.kernels.twins import TwinFinder
+
+    return TwinFinder(AnyFinder(links_of, members_of, formula), links_of, not formula.must_add)
+
+
 class AnyFinder:
     def __init__(self, links_of: Rows, members_of: Rows, formula: Formula) -> None:
         self._graph = links_of, members_of, formula
@@ -68,9 +74,10 @@ class AnyFinder:
 
 
 class AnySummer:
-    def __init__(self, matrix: Matrix, data: Interactions) -> None:
-        self._matrix, self._data, self._is_compiled = matrix, data, False
-        self._asked = 0
+    def __init__(self, matrix: Matrix, data: Interactions, k: int) -> None:
+        """A sum has about k terms for each interaction of a user."""
+        self._matrix, self._data, self._k = matrix, data, k
+        self._asked, self._is_compiled = 0, False
 
     def expect(self, sums: int) -> bool:
         return self._for(sums).expect(sums)
@@ -90,7 +97,7 @@ class AnySummer:
     def _interpreted(self) -> Summer:
         from cfrec.kernels.python.sums import Sums
 
-        return Sums(self._matrix, self._data)
+        return Sums(self._matrix, self._data, self._k)
 
     @cached_property
     def _compiled(self) -> Summer:

@@ -8,7 +8,7 @@ from typing import Any
 
 from cfrec.data.arrays import Arrays, Lists, Row, like
 from cfrec.data.interactions import Interactions
-from cfrec.kernels.engine import AnyFinder
+from cfrec.kernels import engine
 from cfrec.kernels.jobs import Finder, Flat
 from cfrec.kernels.measure import Measure
 
@@ -41,7 +41,8 @@ class NeighbourTable:
     def finder(self) -> Finder:
         indexes = self._data.by_user, self._data.by_item
         links_of, members_of = reversed(indexes) if self._kind == "item" else indexes
-        return AnyFinder(links_of, members_of, self._measure.formula(must_add=self._kind == "peer"))
+        formula = self._measure.formula(must_add=self._kind == "peer")
+        return engine.finder(links_of, members_of, formula)
 
     def rows(self, members: Sequence[int], k: int) -> Lists:
         """For each member its k nearest, best first, and their similarities."""

@@ -93,7 +93,7 @@ class NeighbourModel(Model[S], Compares):
 
     @cached_property
     def summer(self) -> Summer:
-        return AnySummer(self.addends(), self.interactions)
+        return AnySummer(self.addends(), self.interactions, self.table.k)
 
     @cached_property
     def _tables(self) -> dict[str, NeighbourTable]:

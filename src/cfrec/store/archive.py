@@ -1,5 +1,6 @@
 """Named arrays and a JSON header in one checksummed file. docs/model-file.md has the layout."""
 
+import io
 import json
 import mmap
 import os
@@ -53,6 +54,11 @@ def write(file: IO[bytes], archive: Archive) -> None:
         file.write(bytes(-len(body) % 8))
 
 
+def as_bytes(archive: Archive) -> bytes:
+    write(buffer := io.BytesIO(), archive)
+    return buffer.getvalue()
+
+
 def size_of(archive: Archive) -> int:
     """The bytes that the arrays take."""
     return sum(_view(values).nbytes for values in archive.arrays.values())
@@ -62,11 +68,12 @@ def _view(values: Any) -> memoryview:
     return memoryview(values[:] if isinstance(values, Checked) else values)
 
 
-def read(path: str, lazy: bool = False) -> Archive:
+def read(path: str, lazy: bool = False, spare: Fetch | None = None) -> Archive:
     """A file, or standard input for "-", read into this process's own memory.
 
     What has been verified is thus safe from a later write to the file. With `lazy`, each block is
-    read and verified when it is first used, and not all of them now.
+    read and verified when it is first used, and not all of them now; `spare` is asked for a
+    damaged one.
     """
     name = "standard input" if path == "-" else path
     try:
@@ -76,7 +83,9 @@ def read(path: str, lazy: bool = False) -> Archive:
                 start = b"".join(file.read(1) for _ in MAGIC)
                 return parse(start + file.read() if start == MAGIC else start, name)
             if lazy or file.read(len(MAGIC)) != MAGIC:
-                return _parse(_OpenFile(file.fileno(), name).fetch, status.st_size, name, lazy)
+                return _parse(
+                    _OpenFile(file.fileno(), name).fetch, status.st_size, name, lazy, spare
+                )
             file.seek(0)
             return parse(file.read(), name)
     except OSError as error:
@@ -105,7 +114,7 @@ def parse(content: bytes | mmap.mmap, name: str) -> Archive:
     return _parse(lambda at, count: whole[at : at + count], len(whole), name, lazy=False)
 
 
-def _parse(fetch: Fetch, size: int, name: str, lazy: bool) -> Archive:
+def _parse(fetch: Fetch, size: int, name: str, lazy: bool, spare: Fetch | None = None) -> Archive:
     _require_little_endian()
     prelude = fetch(0, _PRELUDE.size)
     if prelude[: len(MAGIC)] != MAGIC:
@@ -131,9 +140,8 @@ def _parse(fetch: Fetch, size: int, name: str, lazy: bool) -> Archive:
     checksums = head[header_size:].cast("I")
     arrays: dict[str, Sequence[Any]] = {}
     for section, (code, offset, length, first_block) in header["sections"].items():
-        stored = _Section(
-            fetch, body_at + offset, length * struct.calcsize(code), checksums[first_block:], name
-        )
+        size = length * struct.calcsize(code)
+        stored = _Section(fetch, spare, body_at + offset, size, checksums[first_block:], name)
         arrays[section] = (
             Checked(stored, code) if lazy and length else stored.blocks(0, stored.size).cast(code)
         )
@@ -142,6 +150,7 @@ def _parse(fetch: Fetch, size: int, name: str, lazy: bool) -> Archive:
 
 class _Section(NamedTuple):
     fetch: Fetch
+    spare: Fetch | None
     offset: int
     size: int
     checksums: Sequence[int]
@@ -153,6 +162,8 @@ class _Section(NamedTuple):
         found = memoryview(self.fetch(self.offset + start, count))
         for at in range(0, count, BLOCK_SIZE):
             if crc32(found[at : at + BLOCK_SIZE]) != self.checksums[(start + at) // BLOCK_SIZE]:
+                if self.spare:
+                    return self._replace(fetch=self.spare, spare=None).blocks(start, count)
                 raise _broken(self.name, "damaged, or was written over while in use")
         return found
 

@@ -78,13 +78,16 @@ def sweep() -> None:
                 os.unlink(path)
 
 
-def cached(paths: Sequence[str], how: str, parse: Callable[[], Dataset]) -> Dataset:
-    """`parse()`, or its stored result if `paths` and `how` they are read are as they were."""
+def cached(paths: Sequence[str], how: str, parse: Callable[[], Dataset], lazy: bool) -> Dataset:
+    """`parse()`, or its stored result if `paths` and `how` they are read are as they were.
+
+    With `lazy`, only what is used of that is read, which suits a single query.
+    """
     sweep()
     if "-" in paths:
         return parse()
     try:
-        inputs = _Inputs(paths, how)
+        inputs = _Inputs(paths, how, parse if lazy else None)
         found = inputs.lookup() if inputs.worth_caching else None
     except OSError:
         return parse()  # which says what is wrong with the file
@@ -100,8 +103,9 @@ def cached(paths: Sequence[str], how: str, parse: Callable[[], Dataset]) -> Data
 
 
 class _Inputs:
-    def __init__(self, paths: Sequence[str], how: str) -> None:
-        self._paths = paths
+    def __init__(self, paths: Sequence[str], how: str, parse: Callable[[], Dataset] | None) -> None:
+        """Given `parse` to make good any damage that shows later, the dataset is read lazily."""
+        self._paths, self._parse, self._remade = paths, parse, b""
         now = time.time_ns()
         statuses = [os.stat(path) for path in paths]
         self._stamps = list(map(stamp, statuses))
@@ -164,13 +168,24 @@ class _Inputs:
         limit, size = limit_bytes(), archive.size_of(entry)
         if size > limit:
             return
-        own = {"sources": self._places, "identity": self._identity, "key": key}
         with suppress(OSError, CfrecError):
             os.makedirs(cache_folder(), 0o700, exist_ok=True)
             self._evict(limit - size)
             with drafting(self._path(key), 0o600) as file:
-                archive.write(file, Archive(entry.facts | own, entry.arrays))
+                archive.write(file, self._labelled(key, entry))
             self._evict(limit)  # `size` left the header out
+
+    def _labelled(self, key: str, entry: Archive) -> Archive:
+        own = {"sources": self._places, "identity": self._identity, "key": key}
+        return Archive(entry.facts | own, entry.arrays)
+
+    def _fetch_afresh(self, at: int, count: int) -> bytes:
+        if self._parse and not self._remade:
+            entry = Archive(*self._parse().pack())
+            self._remade = archive.as_bytes(self._labelled("", entry))
+            if self.unchanged():
+                self.store("", entry)
+        return self._remade[at : at + count]
 
     def _path(self, key: str) -> str:
         return os.path.join(cache_folder(), f"{self._stem}{self._digest}.{_short(key)}.cache")
@@ -180,7 +195,8 @@ class _Inputs:
         with suppress(OSError, CfrecError):
             if not is_ours(os.lstat(path)):
                 return None
-            found = archive.mapped(path)
+            lazy = self._parse and not key
+            found = archive.read(path, True, self._fetch_afresh) if lazy else archive.mapped(path)
             if (found.facts.get("identity"), found.facts.get("key")) == (self._identity, key):
                 with suppress(OSError):
                     os.utime(path)

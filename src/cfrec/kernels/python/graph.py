@@ -6,7 +6,7 @@ from itertools import compress, repeat
 from math import fsum
 from operator import eq
 
-from cfrec.data.arrays import Rows, gather
+from cfrec.data.arrays import Rows, gather, view
 from cfrec.kernels.formulas import BY_KIND, Formula, link_weight, may_be_neighbour
 
 _LONG_ROW = 128
@@ -16,7 +16,7 @@ class Index:
     """An inverted index that can test its long rows against a set without walking them."""
 
     def __init__(self, rows: Rows) -> None:
-        self.rows = rows
+        self.rows = rows = Rows(view(rows.offsets), rows.values)
         self.degrees = rows.lengths
         self._as_set = lru_cache(512)(lambda row: frozenset(rows[row]))
 

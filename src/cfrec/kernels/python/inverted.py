@@ -32,9 +32,12 @@ class InvertedCounter:
         if met:  # the longest row is only probed: it may hold everybody
             met_again += side.common(longest, met)
         repeats = Counter(met_again)
-        others = list(repeats)
-        counts = [count + 1 for count in repeats.values()]
-        if self._graph.formula.min_overlap == 1:
+        least = self._graph.formula.min_overlap
+        others = (
+            [m for m, count in repeats.items() if count + 1 >= least] if least > 2 else [*repeats]
+        )
+        counts = [count + 1 for count in gather(repeats, others)]
+        if least == 1:
             if self._graph.formula.must_add:  # those who add nothing take places in the fronts
                 degrees = gather(self._graph.members.degrees, others)
                 wanted += sum(map(eq, counts, degrees))

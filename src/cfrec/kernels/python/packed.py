@@ -19,24 +19,26 @@ from cfrec.kernels.python.shortlist import Lanes, Shortlister
 from cfrec.ranking import TIE_MARGIN
 
 _MAX_CACHED_BYTES = 8 << 20
-_MAX_TABLE_BYTES = 1 << 30
+_MAX_TABLE_BYTES, _TABLE_BYTES_ANYWAY, _TABLE_BYTES_PER_RATING = 1 << 30, 32 << 20, 40
 _SHORTLIST_FROM = 500  # pairs; a smaller sum is quicker done plainly
 _PAIRS_PER_EXACT_SCORE = 30  # adding this many plainly costs about one exact ItemCF score
 _RATING_STEPS = 10  # exact for whole and half stars
 _SIMILARITY_STEPS = 255
 
 
-def packed(matrix: Matrix, degrees: Sequence[int]) -> "PackedRatings | PackedNeighbours | None":
-    """The packing that suits the matrix, if any pays. `degrees` are the items' popularities."""
-    lanes = Lanes(degrees)
-    if not lanes.worthwhile:
+def packed(
+    matrix: Matrix, by_item: Rows, usual_size: float
+) -> "PackedRatings | PackedNeighbours | None":
+    """The packing that suits the matrix, if any pays for sums of about so many terms."""
+    if usual_size < _SHORTLIST_FROM / 2 or not (lanes := Lanes(by_item.lengths)).worthwhile:
         return None
     rows = map(matrix.__getitem__, range(len(matrix)))
     if matrix.holders is None:  # the lanes are scaled to the rows at hand
         highest = {row: max(values) for row, (_, values) in enumerate(rows) if values}
         scale = max(highest.values(), default=0)
         return PackedNeighbours(lanes, matrix, highest, scale) if scale >= 1e-200 else None
-    if len(lanes.items) * len(matrix) > _MAX_TABLE_BYTES:
+    room = _TABLE_BYTES_ANYWAY + _TABLE_BYTES_PER_RATING * len(by_item.values)
+    if len(lanes.items) * len(matrix) > min(_MAX_TABLE_BYTES, room):
         return None
     distinct: set[float] = set()
     for _, values in rows:

@@ -20,6 +20,7 @@ MAX_BITSET_BYTES = 768 << 20
 _STEP_BITS = 5
 _RUNGS_PER_OCTAVE = 1 << _STEP_BITS
 _FRACTION_BITS = 8  # of N(b)**beta in fixed point
+_FEW_LINKS = 32  # with more, long ties are rare
 _WEIGHT_STEPS = 24  # a damped link of average weight counts this many units
 
 
@@ -33,7 +34,9 @@ class PlaneCounter:
         self._largest = degrees[self._members[0]]
         self._bitsets: dict[int, int] = {}
         self._room = MAX_BITSET_BYTES
+        self._ends = {degrees[member]: at + 1 for at, member in enumerate(self._members)}
         self._degrees = self._planes_of(lambda degree: degree)
+        self._too_few = self._planes_of(lambda _: graph.formula.min_overlap - 1)
         self._multiples = self._multiples_of_sizes()
         self._lowest = -_RUNGS_PER_OCTAVE * (self._largest.bit_length() + 1)
         self._last_rung: dict[int, int] = {}
@@ -50,16 +53,11 @@ class PlaneCounter:
     def candidates(self, links: Sequence[int], wanted: int) -> dict[int, float]:
         """Exact similarities of some members, among which are the best `wanted`."""
         planes, unit = self._overlaps(links)
-        degree = len(links)
-        damped = bool(self._graph.weights)
-        if self._graph.formula.must_add and not damped:
-            # Whoever shares all its links is counted as sharing none, to spare exact scores.
-            adding = bitsets.unequal(planes, self._degrees)
-            planes = [plane & adding for plane in planes]
+        degree, damped = len(links), bool(self._graph.weights)
         rung, above = self._rung_with(
             wanted + (damped and self._graph.formula.must_add), planes, degree
         )
-        found = self._similarities(links, planes, above)
+        found = self._similarities(links, planes, above, wanted)
         while rung > self._lowest:
             # Whoever is below the rung is no more similar than its ceiling. That settles the
             # plain cosine at once; other measures may have to step down.
@@ -72,7 +70,7 @@ class PlaneCounter:
             if lower == rung:
                 break
             rung, known, above = lower, above, self._above(planes, lower)
-            found |= self._similarities(links, planes, above ^ known)
+            found |= self._similarities(links, planes, above ^ known, wanted)
         return found
 
     def _ceiling(self, degree: int, level: float) -> float:
@@ -91,12 +89,22 @@ class PlaneCounter:
             addends = gather(self._bitsets, links)
         except KeyError:
             addends = list(map(self._bitset, links))
-        if not self._graph.weights:
-            return bitsets.tally([addends]), 1
-        weights = gather(self._graph.weights, links)
-        unit = sum(weights) / len(weights) / _WEIGHT_STEPS
-        terms = [(ceil(weight / unit), addend) for weight, addend in zip(weights, addends)]
-        return bitsets.weighted_tally(terms), unit
+        formula, unit = self._graph.formula, 1.0
+        counts = planes = (
+            [] if formula.damping and formula.min_overlap == 1 else bitsets.tally([addends])
+        )
+        if formula.damping:
+            weights = gather(self._graph.weights, links)
+            unit = sum(weights) / len(weights) / _WEIGHT_STEPS
+            terms = [(ceil(weight / unit), addend) for weight, addend in zip(weights, addends)]
+            planes = bitsets.weighted_tally(terms)
+        # Whoever cannot be a neighbour is counted as sharing nothing, to spare exact scores.
+        if counts and (formula.must_add or formula.min_overlap > 1):
+            eligible = bitsets.unequal(counts, self._degrees) if formula.must_add else -1
+            if formula.min_overlap > 1:
+                eligible &= bitsets.exceeding(counts, self._too_few)
+            planes = [plane & eligible for plane in planes]
+        return planes, unit
 
     def _bitset(self, link: int) -> int:
         bitset = self._bitsets.get(link)
@@ -136,16 +144,34 @@ class PlaneCounter:
         limits = self._multiples[step]
         return bitsets.exceeding(planes, limits[shift:] if shift >= 0 else [0] * -shift + limits)
 
-    def _similarities(self, links: Sequence[int], planes: Planes, among: int) -> dict[int, float]:
+    def _similarities(
+        self, links: Sequence[int], planes: Planes, among: int, wanted: int
+    ) -> dict[int, float]:
+        if len(links) <= _FEW_LINKS and not self._graph.weights:
+            among = self._without_surplus_ties(planes, among, wanted)
         positions = bitsets.positions(among)
         counts = () if self._graph.weights else bitsets.counts_at(planes, positions)
         return self._graph.similarities(links, gather(self._members, positions), counts)
 
+    def _without_surplus_ties(self, planes: Planes, among: int, wanted: int) -> int:
+        """Of members with one degree and one count, only the first few by id can be wanted."""
+        kept = 0
+        while among.bit_count() > 4 * wanted:
+            first = (among & -among).bit_length() - 1
+            alike = among & (1 << self._ends[self._graph.members.degrees[self._members[first]]]) - 1
+            for plane in planes:
+                alike &= plane if plane >> first & 1 else ~plane
+            among, span = among ^ alike, wanted
+            while (
+                lowest := alike & (1 << first + span) - 1
+            ) != alike and lowest.bit_count() < wanted:
+                span *= 2
+            kept |= lowest
+        return kept | among
+
     def _planes_of(self, function: Callable[[int], int]) -> Planes:
         """The planes of a function of each member's degree."""
-        degrees = gather(self._graph.members.degrees, self._members)
-        ends = {degree: position + 1 for position, degree in enumerate(degrees)}
-        runs = zip(ends.items(), [0, *ends.values()])
+        runs = zip(self._ends.items(), [0, *self._ends.values()])
         return bitsets.weighted_tally(
             [(function(degree), (1 << end) - (1 << start)) for (degree, end), start in runs]
         )

@@ -34,7 +34,7 @@ class Search:
         return Lists.of(self._row(own, k) for own in links)
 
     def _row(self, links: Sequence[int], k: int, itself: int | None = None) -> Row:
-        if not links:
+        if len(links) < self._graph.formula.min_overlap:
             return [], []
         wanted = min(k, self._width) + (not self._graph.formula.must_add)  # it may find itself
         found = self._counter(links).candidates(links, wanted)

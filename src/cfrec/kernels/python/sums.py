@@ -23,8 +23,9 @@ WeightedRows = Iterable[tuple[float, Row]]
 class Sums:
     """Adds rows plainly at first, and packs them for the shortlist once enough sums are asked."""
 
-    def __init__(self, matrix: Matrix, data: Interactions) -> None:
+    def __init__(self, matrix: Matrix, data: Interactions, k: int) -> None:
         self._matrix, self._data, self._asked = matrix, data, 0
+        self._usual_size = k * len(data) / len(data.users)
 
     def expect(self, sums: int) -> bool:
         self._packed_for(sums)
@@ -55,7 +56,7 @@ class Sums:
     def _packed(self) -> "PackedRatings | PackedNeighbours | None":
         from cfrec.kernels.python.packed import packed
 
-        return packed(self._matrix, self._data.by_item.lengths)
+        return packed(self._matrix, self._data.by_item, self._usual_size)
 
 
 def _sum_rows(rows: WeightedRows, size: int, width: int, cut: Cut) -> dict[int, float]:
