@@ -153,3 +153,15 @@ def test_files_that_spell_a_number_differently_are_refused(ids):
 def test_utf_16_without_a_mark_is_named(user, encoding):
     write("f.csv", f"user,item\n{user},tea\n".encode("utf-16-le"))
     assert "utf-16-le" in outcome({"encoding": encoding})
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "fragment"),
+    [
+        ("99 for none", {"layout": "matrix"}, "'99' lies far off the scale"),
+        ("sums like prices", {}, "add rating_col=3"),
+    ],
+)
+def test_the_cause_or_the_way_on_is_named(name, options, fragment):
+    write("f.csv", EXPORTS[name].text)
+    assert fragment in outcome(options)
