@@ -1,12 +1,13 @@
-"""Do these lists agree, ties aside? check.py usercf|itemcf RATINGS.csv USER|all A.tsv B.tsv ...
+"""Is each side right by its own rule? check.py usercf|itemcf RATINGS.csv USER|all OURS.tsv PEER...
 
-Every user's scores are compared between the files. They may rightly differ where neighbours tie at
-the cut to K, so for those users an independent float64 calculation gives each item the least and
-the most it can score under any choice among the tied, and every file must stay within both. Without
-a tie the two bounds are equal. Up to SAMPLE users who differ are checked so, and a few who agree.
+The scores of up to COMPARED users are compared between the files. They may rightly differ where
+neighbours tie at the cut to K, and under usercf, where cfrec alone passes over users who have no
+item that the user lacks. So an independent float64 calculation, by each side's rule, gives each
+item the least and the most it can score under any choice among the tied, and every file must stay
+within both. Without a tie the two bounds are equal. Up to SAMPLE users who differ are checked so,
+and a few who agree.
 """
 
-import csv
 import random
 import sys
 from collections import defaultdict
@@ -15,16 +16,23 @@ import numpy as np
 from peer_common import K, N, load
 from scipy.sparse import csr_matrix
 
-SAMPLE = 300
+COMPARED, SAMPLE = 20_000, 300
 # The peers work in float32: they cannot order similarities closer than TIE, and sums drift.
 TIE, DRIFT = 1e-6, 2e-5
 
 
-def read_lists(path):
+def read_lists(path, asked, compared):
     lists = defaultdict(list)
-    with open(path, encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-            lists[row["user"]].append((row["item"], float(row["score"])))
+    with open(path, encoding="utf-8") as file:
+        head = file.readline().split()
+        item, score = head.index("item"), head.index("score")
+        for line in file:
+            user = line[: line.index("\t")]
+            if user in compared:
+                cells = line.rstrip("\n").split("\t")
+                lists[user].append((cells[item], float(cells[score])))
+            elif user not in asked:
+                sys.exit(f"{path}: has user {user}, who was not asked for")
     return dict(lists)
 
 
@@ -36,7 +44,7 @@ def same(a, b):
     )
 
 
-def neighbours(vectors, needed):
+def neighbours(vectors, needed, with_more=False):
     """Two similarity matrices: those in the top K for sure, and those tied for the last places."""
     ones = csr_matrix((np.ones(vectors.nnz, np.int32), vectors.indices, vectors.indptr))
     links, sizes = ones.T.tocsr(), np.diff(ones.indptr).astype(float)
@@ -46,7 +54,8 @@ def neighbours(vectors, needed):
         shared = ones[block] @ links
         for a, begin, end in zip(block, shared.indptr, shared.indptr[1:]):
             others, counts = shared.indices[begin:end], shared.data[begin:end]
-            others, counts = others[others != a], counts[others != a]
+            eligible = counts < sizes[others] if with_more else others != a
+            others, counts = others[eligible], counts[eligible]
             values = counts / np.sqrt(sizes[a] * sizes[others])
             first_out, last_in = 0, np.inf
             if len(values) > K:
@@ -59,11 +68,11 @@ def neighbours(vectors, needed):
         yield csr_matrix((values, (rows, columns)), (len(sizes), len(sizes)))
 
 
-def bounds(algo, ratings, rows):
+def bounds(algo, ratings, rows, with_more):
     """For each user, the least and the most that each item can score; 0 for seen items."""
     gains, losses = ratings.maximum(0), ratings.minimum(0)
     if algo == "usercf":
-        sure, tied = neighbours(ratings, rows)
+        sure, tied = neighbours(ratings, rows, with_more)
         parts = [sure[rows] @ ratings, tied[rows] @ losses, tied[rows] @ gains]
     else:
         sure, tied = neighbours(ratings.T.tocsr(), np.unique(ratings[rows].indices))
@@ -92,24 +101,27 @@ def fault(listed, low, high, column_of):
 def main(algo, data, who, *paths):
     ratings, users, items = load(data)
     row_of, column_of = ({str(x): i for i, x in enumerate(ids)} for ids in (users, items))
-    asked = list(row_of) if who == "all" else [who]
-    files = {path: read_lists(path) for path in paths}
-    for path, lists in files.items():
-        if lists.keys() - asked:
-            sys.exit(f"{path}: has users who were not asked for")
-    first, *rest = files.values()
+    asked, rng = row_of if who == "all" else {who}, random.Random(0)
+    compared = rng.sample(list(asked), min(len(asked), COMPARED))
+    files = {path: read_lists(path, asked, set(compared)) for path in paths}
+    ours, *rest = files.values()
     agree, differ = [], []
-    for user in asked:
-        alike = all(same(first.get(user, []), other.get(user, [])) for other in rest)
+    for user in compared:
+        alike = rest and all(same(ours.get(user, []), other.get(user, [])) for other in rest)
         (agree if alike else differ).append(user)
-    rng = random.Random(0)
-    sample = rng.sample(differ, min(len(differ), SAMPLE)) + rng.sample(agree, min(len(agree), 20))
-    for user, (low, high) in zip(sample, bounds(algo, ratings, [row_of[u] for u in sample])):
-        for path, lists in files.items():
-            if problem := fault(lists.get(user, []), low, high, column_of):
-                sys.exit(f"{path}: user {user}: {problem}")
-    ties = f"{len(differ):,} of {len(asked):,} differ; {min(len(differ), SAMPLE)} traced to ties"
-    print(ties if differ else "equal")
+    sample = differ[:SAMPLE] + agree[:20]
+    rows = [row_of[user] for user in sample]
+    rules = {True: paths[:1], False: paths[1:]} if algo == "usercf" else {False: paths}
+    for with_more, judged in rules.items():
+        for user, (low, high) in zip(sample, bounds(algo, ratings, rows, with_more)):
+            for path in judged:
+                if problem := fault(files[path].get(user, []), low, high, column_of):
+                    sys.exit(f"{path}: user {user}: {problem}")
+    checked = f"{len(sample)} right by each side's rule"
+    if not rest:
+        print(f"no peer finished; {len(sample)} of cfrec's lists are right")
+    else:
+        print(f"{len(differ):,} of {len(compared):,} differ; {checked}" if differ else "equal")
 
 
 if __name__ == "__main__":

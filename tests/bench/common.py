@@ -7,15 +7,16 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from importlib.metadata import version
 from pathlib import Path
 
-from measure import Failure, environment
+from measure import Failure, environment, measure
 
 HERE = Path(__file__).resolve().parent
 REAL = {
-    "ml-1m": ("ml-1m/ratings.dat.gz", "rows"),
+    "ml-1m": ("ml-1m/ratings.dat.gz", "timed"),
     "amazon-book": ("amazon-book/adjacency.txt.gz", "adjacency"),
 }
 
@@ -29,6 +30,7 @@ def parser(description):
     made.add_argument("--cfrec", default="cfrec", help="the executable to measure")
     made.add_argument("--work", type=Path, default=HERE.parents[1] / ".bench", help="data folder")
     made.add_argument("--only", type=lambda text: text.split(","), metavar="NAME,...")
+    made.add_argument("--engine", choices=("auto", "python", "compiled"), default="auto")
     return made
 
 
@@ -48,7 +50,21 @@ def start(made, args, names):
         [args.cfrec, "--version"], capture_output=True, text=True, env=environment()
     ).stdout.strip()
     print(f"{cpu}, {cores} cores, {memory:.0f} GB, {platform.system()}; {ours or 'cfrec'}.")
+    print(f"The engine is {args.engine}, except where a name says otherwise.")
+    if args.engine != "python":
+        compile_engine(made, args.cfrec)
     return args.only or list(names)
+
+
+def compile_engine(made, cfrec):
+    """Before anything is timed. Every timed run has an empty cache, so it cannot be kept there."""
+    with tempfile.TemporaryDirectory() as cache:
+        try:
+            measure([cfrec, "recommend", "--demo", "--all-users", "--engine=compiled"], cache=cache)
+        except Failure as error:
+            made.error(str(error))
+        if any(Path(cache).glob("*.engine")):
+            made.error("cfrec must be installed where it can keep its machine code")
 
 
 def print_peer_versions():

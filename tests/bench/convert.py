@@ -1,11 +1,13 @@
-"""Rewrite a ratings file as the CSV that both sides read: convert.py IN OUT.csv [adjacency]
+"""Rewrite a ratings file as the CSV that both sides read: convert.py IN OUT.csv [adjacency|timed]
 
 Takes plain or gzipped text, with or without a header, whose first columns are user, item and
-perhaps rating. The last of repeated pairs wins, because the peers would add them up.
+perhaps rating. The last of repeated pairs wins, because the peers would add them up. `timed`
+adds a column of seeded timestamps, as MovieLens has.
 """
 
 import csv
 import gzip
+import random
 import re
 import sys
 from itertools import chain
@@ -13,6 +15,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 WHOLE = re.compile(r"0|[1-9][0-9]{0,8}")
+ML_1M_TIMES = 956_700_000, 1_046_400_000  # April 2000 to February 2003
 
 
 def read(file):
@@ -43,10 +46,13 @@ def main(source, out, layout="rows"):
     whole = all(WHOLE.fullmatch(user) and WHOLE.fullmatch(item) for user, item in pairs)
     partial = Path(f"{out}.partial")
     with partial.open("w") as file:
-        print("userId,movieId,rating" if len(first) > 2 else "user,item", file=file)
+        rng, timed = random.Random(0), layout == "timed"
+        head = "userId,movieId,rating" if len(first) > 2 else "user,item"
+        print(head + ",timestamp" * timed, file=file)
         for pair, rating in pairs.items():
             ids = pair if whole else ["x" + quote(x, errors="surrogateescape") for x in pair]
-            file.write(",".join([*ids, rating][: len(first)]) + "\n")
+            time = f",{rng.randrange(*ML_1M_TIMES)}" if timed else ""
+            file.write(",".join([*ids, rating][: len(first)]) + time + "\n")
     partial.replace(out)
 
 

@@ -1,4 +1,7 @@
-"""Seeded synthetic ratings: generate.py 100k|1m|10m|25m|shop OUT.csv [SEED]"""
+"""Seeded synthetic ratings: generate.py SHAPE OUT.csv [SEED]
+
+The shapes are 100k, 1m, 10m, 25m, shop, pairs, twins-USERS and baskets-USERS.
+"""
 
 import sys
 from collections import namedtuple
@@ -82,9 +85,32 @@ def shop(rng, users=1_000_000, items=300_000, rows=5_000_000):
     return "user,item", "c%010x,SKU-%07d", (user_ids[user[kept]], item_ids[item[kept]])
 
 
+def baskets(rng, users, items, sizes):
+    """Each user has a few items, all equally likely."""
+    held = [rng.choice(items, size, replace=False) for size in rng.choice(sizes, users)]
+    return (
+        "user,item",
+        "%d,%d",
+        (np.repeat(np.arange(users), list(map(len, held))), np.concatenate(held)),
+    )
+
+
+def made(name, rng):
+    match name.split("-"):
+        case ["shop"]:
+            return shop(rng)
+        case ["pairs"]:
+            return baskets(rng, 300_000, 10_000, [2])
+        case ["twins", users]:
+            return baskets(rng, int(users), 2, [2])
+        case ["baskets", users]:
+            return baskets(rng, int(users), 50, [1, 2, 3, 4])
+    return movielens(rng, SHAPES[name])
+
+
 def main(name, out, seed=0):
     rng = np.random.default_rng(int(seed))
-    header, form, columns = shop(rng) if name == "shop" else movielens(rng, SHAPES[name])
+    header, form, columns = made(name, rng)
     partial = Path(f"{out}.partial")
     with partial.open("w") as file:
         print(header, file=file)

@@ -14,13 +14,21 @@ from collections import namedtuple
 from contextlib import suppress
 from pathlib import Path
 
-Result = namedtuple("Result", "seconds megabytes")
+Result = namedtuple("Result", "seconds megabytes stopped", defaults=(False,))
 # Settings that would slow one side down or change what it does.
 UNSET = ("PYTHON", "CFREC_", "OMP_NUM_THREADS", "OPENBLAS_")
 
 
 class Failure(Exception):
     pass
+
+
+class Stopped(Failure):
+    """The run met its limit, so its time and its memory are lower bounds."""
+
+    def __init__(self, result):
+        super().__init__(f"stopped after {result.seconds:.0f} s")
+        self.result = result
 
 
 def environment(**extra):
@@ -86,7 +94,7 @@ def measure(command, *, cache=None, duty=0, limit=None, stdout=os.devnull):
             if process.returncode is None:
                 kill()
         if status and limit and seconds >= limit:
-            raise Failure(f"stopped after {limit:g} s")
+            raise Stopped(Result(seconds, max(samples), True))
         if status:
             errors.seek(0)
             last = errors.read().decode(errors="replace").strip().rpartition("\n")[2]

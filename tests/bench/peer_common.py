@@ -2,8 +2,8 @@
 
     peer_NAME.py usercf|itemcf DATA OUT.tsv USER|all [pandas|numpy]
 
-DATA is a CSV with a header and distinct (user, item[, rating]) rows, or a folder of arrays from
-peer_save.py. The last argument picks the CSV reader.
+DATA is a CSV with a header and distinct (user, item[, rating[, time]]) rows, or a folder of arrays
+from peer_save.py. The last argument picks the CSV reader. Neither reader converts the times.
 """
 
 import os
@@ -18,7 +18,9 @@ K, N = 30, 10
 def read_pandas(path, types):
     import pandas as pd
 
-    frame = pd.read_csv(path, header=0, names=list(types), dtype=types, na_filter=False)
+    frame = pd.read_csv(
+        path, header=0, names=list(types), usecols=range(len(types)), dtype=types, na_filter=False
+    )
     return frame, pd.factorize
 
 
@@ -31,7 +33,8 @@ def read_numpy(path, types):
         used = np.bincount(ids) > 0
         return (used.cumsum(dtype=np.int32) - 1)[ids], np.flatnonzero(used)
 
-    return np.loadtxt(path, delimiter=",", skiprows=1, dtype=list(types.items())), factorize
+    columns = {"usecols": range(len(types)), "dtype": list(types.items())}
+    return np.loadtxt(path, delimiter=",", skiprows=1, **columns), factorize
 
 
 def load(path, reader="pandas"):

@@ -5,6 +5,8 @@ from implicit.nearest_neighbours import NearestNeighboursScorer, all_pairs_knn
 from peer_common import K, N, main, without_self
 from scipy.sparse import csr_matrix
 
+DENSE_ITEMS = 20_000  # with more, a row of scores is mostly zeros
+
 
 def top(scorer, matrix, row, count, unseen=False):
     """The largest entries of matrix[row] times the scorer's matrix."""
@@ -48,7 +50,25 @@ def usercf(ratings, row):
         yield np.repeat(block, count), best.ravel(), -np.take_along_axis(costs, best, 1).ravel()
 
 
+def sparse_usercf(ratings, row):
+    """The scorer gives enough items that N are left when the seen ones have been dropped."""
+    similar = neighbours(ratings, None if row is None else [row])
+    square, (users, items) = ratings.astype(np.float64), ratings.shape
+    square.resize(max(users, items), max(users, items))
+    scorer, sizes = NearestNeighboursScorer(square), np.diff(ratings.indptr)
+    asked = range(users) if row is None else [row]
+    found = stack(asked, [top(scorer, similar, user, N + sizes[user]) for user in asked])
+    seen = np.repeat(np.arange(users), sizes) * items + ratings.indices
+    order = np.lexsort((-found[2], found[0]))
+    order = order[~np.isin(found[0] * items + found[1], seen)[order]]
+    rows = found[0][order]
+    order = order[np.arange(len(rows)) - rows.searchsorted(rows) < N]
+    return [column[order] for column in found]
+
+
 def recommend(algo, ratings, row):
+    if algo == "usercf" and ratings.shape[1] > DENSE_ITEMS:
+        return sparse_usercf(ratings, row)
     if algo == "usercf":
         return map(np.concatenate, zip(*usercf(ratings, row)))
     needed = None if row is None else ratings[row].indices

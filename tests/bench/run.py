@@ -10,25 +10,35 @@ from statistics import median
 
 import common
 from common import Absent, call, megabytes, row, script, seconds
-from measure import Failure, measure
+from measure import Failure, Stopped, measure
 
-# `speed` and `memory` are the ratios that cfrec must reach and aims for.
+# `speed` and `memory` are the ratios that cfrec must reach and aims for. The Python engine is what
+# runs without the fast extra.
 Job = namedtuple(
     "Job",
-    "title data algo who speed memory peers",
-    defaults=(None, None, ("similaripy", "implicit")),
+    "title data algo who speed memory peers engine",
+    defaults=(None, None, ("similaripy", "implicit"), None),
 )
 LEAN = 1.5, 3
+AGAIN, ONE, ALL = "one user, asked again", "one user, from the CSV", "all users"
 JOBS = {
-    "again": Job("one user, asked again", "ml-1m", "usercf", "again", (2, 3)),
-    "again-numpy": Job("one user, asked again", "ml-1m", "usercf", "again", peers=("numpy",)),
-    "one-usercf": Job("one user, from the CSV", "ml-1m", "usercf", "one", (1, 2)),
-    "one-itemcf": Job("one user, from the CSV", "ml-1m", "itemcf", "one", (1, 2)),
-    "usercf-1m": Job("all users", "ml-1m", "usercf", "all", (1, 2), LEAN),
-    "itemcf-1m": Job("all users", "ml-1m", "itemcf", "all", (0.7, 2), LEAN),
-    "itemcf-sparse": Job("all users", "amazon-book", "itemcf", "all", (0.25, 1)),
-    "itemcf-10m": Job("all users", "10m", "itemcf", "all", (0.45, 1), LEAN),
-    "usercf-10m": Job("all users", "10m", "usercf", "all", (1.5, 3), LEAN),
+    "again": Job(AGAIN, "ml-1m", "usercf", "again", (3.5, 5)),
+    "again-python": Job(AGAIN, "ml-1m", "usercf", "again", (3.5, 5), engine="python"),
+    "again-numpy": Job(AGAIN, "ml-1m", "usercf", "again", peers=("numpy",)),
+    "one-usercf": Job(ONE, "ml-1m", "usercf", "one", (1, 2)),
+    "one-itemcf": Job(ONE, "ml-1m", "itemcf", "one", (1, 2)),
+    "one-usercf-python": Job(ONE, "ml-1m", "usercf", "one", (1, 2), engine="python"),
+    "one-itemcf-python": Job(ONE, "ml-1m", "itemcf", "one", (1, 2), engine="python"),
+    "one-usercf-10m": Job(ONE, "10m", "usercf", "one", (2, 4)),
+    "one-itemcf-10m": Job(ONE, "10m", "itemcf", "one", (2, 4)),
+    "itemcf-1m": Job(ALL, "ml-1m", "itemcf", "all", (1.5, 2)),
+    "usercf-1m": Job(ALL, "ml-1m", "usercf", "all", (1.8, 2.5)),
+    "itemcf-sparse": Job(ALL, "amazon-book", "itemcf", "all", (1.5, 2.5)),
+    "usercf-sparse": Job(ALL, "amazon-book", "usercf", "all", (1.5, 2.5)),
+    "itemcf-10m": Job(ALL, "10m", "itemcf", "all", (3, 5), LEAN),
+    "usercf-10m": Job(ALL, "10m", "usercf", "all", (8, 15), LEAN),
+    "itemcf-shop": Job(ALL, "shop", "itemcf", "all", (1.5, 4)),
+    "usercf-shop": Job(ALL, "shop", "usercf", "all", (1.5, 4)),
 }
 OWN_JOBS = {
     name.removesuffix("-1m"): job._replace(speed=None, memory=None)
@@ -36,29 +46,46 @@ OWN_JOBS = {
     if job.data == "ml-1m"
 }
 FM_JOBS = "fm", "fm-default"
-LONG = 5  # seconds
+LONG, VERY_LONG = 2.5, 30  # seconds, from which there are three runs and one
 GOOD_RMSE, MOST_SWEEPS = 0.895, 200
 
 
-def race(commands, runs, verify, cache=None):
-    """Alternate the commands; return the median seconds and the peak megabytes of each."""
+def first_round(commands, limit, cache):
+    """A peer is stopped at the limit, or once it is plainly not the one to beat."""
+    results = {}
+    for name, command in commands.items():
+        ours = name == "cfrec"
+        try:
+            results[name] = measure(command, cache=cache, duty=0.05, limit=None if ours else limit)
+        except Stopped as stop:
+            results[name] = stop.result
+        if not ours:
+            limit = min(limit, max(VERY_LONG, 1.25 * results[name].seconds))
+    return results
+
+
+def race(commands, args, verify, cache=None):
+    """Alternate the commands. Returns a Result for each, of its median time and its peak."""
     # The first round samples memory and gives the output to verify. A long job counts its time too,
     # as sampling takes a twentieth of one core from every side alike.
-    first = {name: measure(command, cache=cache, duty=0.05) for name, command in commands.items()}
-    verdict = verify()
-    peers = {name: result.seconds for name, result in first.items() if name != "cfrec"}
-    fastest = min(peers.values())
+    first = first_round(commands, args.limit, cache)
+    verdict = verify([name for name, result in first.items() if not result.stopped])
+    fastest = min(result.seconds for name, result in first.items() if name != "cfrec")
     long = max(fastest, first["cfrec"].seconds) > LONG
-    times = {name: [result.seconds] if long else [] for name, result in first.items()}
-    peaks = {name: result.megabytes for name, result in first.items()}
-    if not long:  # brief peaks need denser samples
-        for name, command in commands.items():
-            peaks[name] = max(peaks[name], measure(command, cache=cache, duty=1).megabytes)
-    while len(times["cfrec"]) < (runs or (3 if long else 5)):
-        for name, command in commands.items():
-            if not long or peers.get(name, 0) <= 1.5 * fastest:
-                times[name].append(measure(command, cache=cache).seconds)
-    return {name: median(values) for name, values in times.items()}, peaks, verdict
+    times, runs = {}, {}
+    for name, result in first.items():
+        beaten = name != "cfrec" and result.seconds > max(LONG, 1.5 * fastest)
+        usual = 1 if result.seconds > VERY_LONG else 3 if long else 5
+        runs[name] = 1 if beaten or result.stopped else args.runs or usual
+        if long or beaten or result.stopped:
+            times[name] = [result.seconds]
+        else:  # brief peaks need denser samples
+            peak = measure(commands[name], cache=cache, duty=1).megabytes
+            times[name], first[name] = [], result._replace(megabytes=max(peak, result.megabytes))
+    while due := [name for name in commands if len(times[name]) < runs[name]]:
+        for name in due:
+            times[name].append(measure(commands[name], cache=cache).seconds)
+    return {name: first[name]._replace(seconds=median(times[name])) for name in first}, verdict
 
 
 def neighbourhood(name, job, args):
@@ -69,6 +96,7 @@ def neighbourhood(name, job, args):
         path.unlink(missing_ok=True)
     ours = [args.cfrec, "recommend", "--data", data, "--algo", job.algo, "-o", outputs["cfrec"]]
     ours += ["--all-users"] if who == "all" else ["--user", who]
+    ours += ["--engine", job.engine or args.engine]
     with tempfile.TemporaryDirectory(dir=args.work) as folder:
         kept = None
         if job.who == "again":
@@ -79,9 +107,11 @@ def neighbourhood(name, job, args):
             peer: script(f"peer_{peer}", job.algo, source, outputs[peer], who, args.peer_reader)
             for peer in job.peers
         }
-        return race(
-            commands, args.runs, lambda: call("check", job.algo, data, who, *outputs.values()), kept
-        )
+
+        def verify(finished):
+            return call("check", job.algo, data, who, *map(outputs.get, finished))
+
+        return race(commands, args, verify, kept)
 
 
 @cache
@@ -94,7 +124,7 @@ def factorization(name, args):
     """Both sides at the fewest sweeps that reach GOOD_RMSE, or myFM chasing cfrec's default."""
     folder = common.real("ml-100k/u3.base").parent
     ours = [args.cfrec, "evaluate", "--algo", "fm", "--objective", "rating", "--format", "json"]
-    ours += ["--data", folder / "u3.base", "--test", folder / "u3.test"]
+    ours += ["--data", folder / "u3.base", "--test", folder / "u3.test", "--engine", args.engine]
 
     def rmse(command):
         return next(row["rmse"] for row in answer(args.work, *command) if row["algo"] == "fm")
@@ -117,24 +147,32 @@ def factorization(name, args):
     verdict = f"RMSE {rmse(ours):.4f} ({setting}), myFM {point['rmse']:.4f}"
     verdict += f" ({point['sweeps']} sweeps{', never as good' if point['rmse'] > goal else ''})"
     commands = {"cfrec": ours, "myFM": script("peer_myfm", folder, point["sweeps"])}
-    return race(commands, args.runs, lambda: verdict)
+    return race(commands, args, lambda _: verdict)
 
 
-def compare(values, peer, unit, targets):
-    """Table cells: ours, the peers' with `peer` first, the ratio and how it stands."""
-    ratio = values[peer] / values["cfrec"]
-    peers = sorted(values.keys() - {"cfrec"}, key=lambda name: name != peer)
-    cells = unit(values["cfrec"]), ", ".join(f"{name} {unit(values[name])}" for name in peers)
+def compare(results, field, unit, targets):
+    """Table cells: ours, the peers' with the best first, the ratio and how it stands."""
+    values = {name: getattr(result, field) for name, result in results.items()}
+    over = {name: "over " * result.stopped for name, result in results.items()}
+    peers = sorted(values.keys() - {"cfrec"}, key=values.get)
+    ratio, bound = values[peers[0]] / values["cfrec"], over[peers[0]]
+    theirs = ", ".join(f"{name} {over[name]}{unit(values[name])}" for name in peers)
+    cells = unit(values["cfrec"]), theirs, f"{bound}{ratio:.2f}"
     if not targets:
-        return *cells, f"{ratio:.2f}", "", "", ""
-    standing = "aim" if ratio >= targets[1] else "must" if ratio >= targets[0] else "MISSED"
-    return *cells, f"{ratio:.2f}", *targets, standing
+        return *cells, "", "", ""
+    short = "unknown" if bound else "MISSED"
+    return (
+        *cells,
+        *targets,
+        "aim" if ratio >= targets[1] else "must" if ratio >= targets[0] else short,
+    )
 
 
 def main():
     parser = common.parser(__doc__)
     parser.add_argument("--data", type=Path, help="any file of user, item[, rating] rows")
-    parser.add_argument("--runs", type=int, help="default: 5 for short jobs, 3 for long ones")
+    parser.add_argument("--runs", type=int, help="default: 5, 3 or 1, by the length of a run")
+    parser.add_argument("--limit", type=float, default=150, help="seconds before a peer is stopped")
     parser.add_argument("--peer-reader", choices=("pandas", "numpy"), default="pandas")
     args = parser.parse_args()
     if args.data and not args.data.is_file():
@@ -155,9 +193,11 @@ def main():
             job = Job(f"to RMSE {goal}", "ml-100k u3", "fm", None, (1, 2) if name == "fm" else None)
         else:
             job = jobs[name]
+            if args.engine == "python" and not job.engine:  # the targets are for the fast extra
+                job = job._replace(speed=None, memory=None)
         title = f"{job.title}, `{job.algo}`, {args.data.name if args.data else job.data}"
         try:
-            times, peaks, verdict = (
+            results, verdict = (
                 factorization(name, args) if name in FM_JOBS else neighbourhood(name, job, args)
             )
         except (Absent, Failure) as error:
@@ -165,11 +205,9 @@ def main():
             word = "skipped" if isinstance(error, Absent) else "FAILED"
             row(name, title, *[""] * len(columns), f"{word}: {error}")
             continue
-        peers = times.keys() - {"cfrec"}
-        row(name, title, *compare(times, min(peers, key=times.get), seconds, job.speed), verdict)
-        if job.who == "all" and all(peaks.values()):
-            leanest = min(peers, key=peaks.get)
-            memory.append((name, title, *compare(peaks, leanest, megabytes, job.memory)))
+        row(name, title, *compare(results, "seconds", seconds, job.speed), verdict)
+        if job.who == "all" and all(result.megabytes for result in results.values()):
+            memory.append((name, title, *compare(results, "megabytes", megabytes, job.memory)))
     if memory:
         common.header("job", "peak summed PSS of", *columns)
         for cells in memory:

@@ -1,104 +1,100 @@
-"""Time cfrec's other commands, options and awkward inputs once each, to find cliffs."""
+"""Time other commands, options and awkward inputs, each beside its plain case, to find cliffs."""
 
+import json
+import shutil
 import sys
-from itertools import islice
 from pathlib import Path
+from statistics import median
 
 import common
+import survey_cases
 from common import megabytes, seconds
 from measure import Failure, measure
 
-
-def cases(data, folder, model):
-    """Name -> arguments. Options are timed on all users, lest reading hide their cost."""
-    with data.open() as file:
-        rows = [line.strip().split(",") for line in islice(file, 1, 6)]
-    user, item = rows[0][:2]
-    liked = [part for row in rows for part in ("--liked", row[1])]
-
-    def ask(*options, data=data):
-        return ["recommend", "--data", data, *options]
-
-    def everyone(*options, data=data):
-        return ask("--all-users", *options, data=data)
-
-    other, heavy = (folder / "unseen.txt").read_text().strip(), folder / "heavy-user.csv"
-    yield "help", ["--help"]
-    yield "stats", ["stats", "--data", data]
-    yield "similar-item", ["similar", "--data", data, "--item", item]
-    yield "similar-user", ["similar", "--data", data, "--user", user]
-    yield "similar-all-items", ["similar", "--data", data, "--all-items"]
-    yield "similar-all-users", ["similar", "--data", data, "--all-users"]
-    yield "popular", everyone("--algo", "popular")
-    yield "users-from", ask("--users-from", folder / "some-users.txt")
-    for algo in "usercf", "itemcf":
-        use = "--algo", algo
-        yield f"one-{algo}", ask("--user", user, *use)
-        yield f"liked-{algo}", ask(*liked, *use)
-        yield f"explain-{algo}", ["explain", "--data", data, "--user", user, "--item", other, *use]
-        yield f"fit-{algo}", ["fit", "--data", data, *use, "-o", model]
-        yield f"all-{algo}", everyone(*use)
-        yield f"k5-{algo}", everyone(*use, "--k", 5)
-        yield f"k200-{algo}", everyone(*use, "--k", 200)
-        yield f"n100-{algo}", everyone(*use, "--n", 100)
-        yield f"exclude-from-{algo}", everyone(*use, "--exclude-from", folder / "half-items.txt")
-        yield f"only-from-{algo}", everyone(*use, "--only-from", folder / "few-items.txt")
-        yield f"heavy-user-one-{algo}", ask("--user", 999999999, *use, data=heavy)
-        yield f"heavy-user-all-{algo}", everyone(*use, data=heavy)
-        yield f"common-item-{algo}", everyone(*use, data=folder / "common-item.csv")
-    yield "exclude", everyone("--exclude", item)
-    yield "exclude-pairs", everyone("--exclude-pairs", folder / "pairs.csv")
-    yield "genre", everyone("--genre", "Comedy", data=folder / "titled")
-    yield "include-seen", everyone("--include-seen")
-    yield "min-rating", everyone("--min-rating", 4)
-    yield "binary", everyone("--binary")
-    yield "fallback", everyone("--fallback", "popular", "--only-from", folder / "few-items.txt")
-    for form in "table", "tsv", "csv", "json", "jsonl":
-        yield (
-            f"format-{form}",
-            everyone("--algo", "itemcf", "--format", form, data=folder / "titled"),
-        )
-    yield "string-ids", ask("--user", f"user-{user}", data=folder / "strings.csv")
-    yield "shuffled", ask("--user", user, data=folder / "shuffled.csv")
-    yield "quoted", ask("--user", user, data=folder / "quoted.csv")
-    yield "gzip", ask("--user", user, data=folder / "gzip.csv.gz")
+SHORT, RUNS = 1.5, 3  # a run of fewer seconds is repeated
 
 
-def prepare(name, work):
-    data = common.dataset(Path(name) if Path(name).is_file() else name, work)
-    folder = work / f"{data.stem}-variants"
+def column(cases, engine, cfrec):
+    """Name -> the name of its plain case, and its command."""
+    python = Path(shutil.which(cfrec) or cfrec).with_name("python")
+    made = {}
+    for name, plain, job in cases:
+        if isinstance(job, dict):
+            order = json.dumps(job | {"engine": engine}, default=str)
+            made[name] = plain, [python, common.HERE / "through_api.py", order]
+        else:
+            made[name] = plain, [cfrec, *job, *([] if "--engine" in job else ["--engine", engine])]
+    return made
+
+
+def on_data(name, model, args):
+    data = common.dataset(Path(name) if Path(name).is_file() else name, args.work)
+    folder = args.work / f"{data.stem}-variants"
     if not folder.exists():
         common.call("variants", data, folder)
         common.settled(folder)
-    return dict(cases(data, folder, work / "out" / "survey.model"))
+    return column(survey_cases.on_data(data, folder, model, args.trials), args.engine, args.cfrec)
+
+
+def growth(model, args):
+    try:
+        small = common.real("ml-latest-small/ratings.csv")
+    except common.Absent as error:
+        small = None
+        print(f"The cases fit-small and fit-small-damped are skipped: {error}.")
+    cases = list(survey_cases.growth(lambda name: common.dataset(name, args.work), small, model))
+    engines = ["python"] if args.engine == "python" else ["python", "compiled"]
+    return {engine: column(cases, engine, args.cfrec) for engine in engines}
+
+
+def timed(command, limit):
+    result = measure(command, duty=0.05, limit=limit)
+    more = [measure(command).seconds for _ in range(RUNS - 1) if result.seconds < SHORT]
+    return result._replace(seconds=median([result.seconds, *more]))
+
+
+def table(columns, chosen, limit):
+    """Prints it, and yields the failures."""
+    plain_of = {name: plain for name, (plain, _) in next(iter(columns.values())).items()}
+    needed = {*chosen, *map(plain_of.get, chosen)}
+    if names := [name for name in plain_of if name in needed]:
+        heads = (f"{label} {what}" for label in columns for what in ("time", "ratio", "memory"))
+        common.header("case", "plain case", *heads)
+    times = {}
+    for name in names:
+        cells = []
+        for label, cases in columns.items():
+            try:
+                result = timed(cases[name][1], limit)
+            except Failure as error:
+                cells += "FAILED", "", ""
+                yield f"{name}, {label}: {error}"
+                continue
+            times[label, name], base = result.seconds, times.get((label, plain_of[name]))
+            ratio = f"{result.seconds / base:.2f}" if base else ""
+            cells += seconds(result.seconds), ratio, megabytes(result.megabytes)
+        common.row(name, plain_of[name] or "", *cells)
 
 
 def main():
     parser = common.parser(__doc__)
     parser.add_argument(
-        "--data", default="100k,1m", help="files, ml-1m or generated shapes (default: %(default)s)"
+        "--data", default="1m", help="files, ml-1m or generated shapes, with commas (default: 1m)"
     )
-    parser.add_argument("--limit", type=float, default=120, help="seconds before a run is stopped")
+    parser.add_argument("--limit", type=float, default=300, help="seconds before a run is stopped")
+    parser.add_argument("--trials", type=int, default=10, help="for tune")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
+    model = args.work / "out" / "survey.model"
     try:
-        inputs = {Path(name).name: prepare(name, args.work) for name in args.data.split(",")}
+        inputs = {Path(name).name: on_data(name, model, args) for name in args.data.split(",")}
+        tables = inputs, growth(model, args)
     except (common.Absent, Failure) as error:
         parser.error(str(error))
-    names = common.start(parser, args, next(iter(inputs.values())))
-    common.header("case", *(f"{name} {what}" for name in inputs for what in ("time", "memory")))
+    names = common.start(parser, args, [x for each in tables for x in next(iter(each.values()))])
     measure([args.cfrec, "--help"])  # writes the bytecode
-    errors = []
-    for name in names:
-        cells = []
-        for label, commands in inputs.items():
-            try:
-                result = measure([args.cfrec, *commands[name]], duty=0.05, limit=args.limit)
-                cells += seconds(result.seconds), megabytes(result.megabytes)
-            except Failure as error:
-                cells += "FAILED", ""
-                errors.append(f"{name}, {label}: {error}")
-        common.row(name, *cells)
+    errors = [error for columns in tables for error in table(columns, names, args.limit)]
+    print("\nA ratio is a case's time over its plain case's.")
     return "\n".join(errors) or None
 
 

@@ -19,8 +19,8 @@ def main(source, folder):
             for part in parts:
                 file.write(("\n".join(part) + "\n").encode())
 
-    def pad(row):  # a set without ratings has two columns
-        return ",".join([*row, "4"][: len(rows[0])])
+    def pad(row):  # as many columns as the set has
+        return ",".join([*row, "4", "1000000000"][: len(rows[0])])
 
     write("gzip.csv.gz", [head], lines)
     write("shuffled.csv", [head], rng.sample(lines, len(lines)))
