@@ -4,18 +4,28 @@ BIN = $(VENV)/bin
 CORE = .venv-core
 PEERS = .venv-peers
 INSTALL = -m pip install --quiet --disable-pip-version-check
+PYTEST = -m pytest --numprocesses auto --dist worksteal
+# Before the tests, or each of their processes would do it.
+COMPILE = $(BIN)/cfrec recommend --demo --all-users --engine compiled --quiet > /dev/null
 
-.PHONY: demo test test-core lint format docs bench survey scale clean
+.PHONY: demo test test-core test-bounds lint format docs bench survey scale clean
 
 demo: $(VENV)/.core
 	@PATH="$(abspath $(BIN)):$$PATH" sh docs/tour.sh
 
 test: $(VENV)/.tools
-	$(BIN)/python -m pytest $(ARGS)
+	$(COMPILE)
+	$(BIN)/python $(PYTEST) $(ARGS)
 
 # The same tests with click and tqdm as the only runtime packages.
 test-core: $(CORE)/.pytest
-	$(CORE)/bin/python -m pytest $(ARGS)
+	$(CORE)/bin/python $(PYTEST) $(ARGS)
+
+# On machine code in which an index out of bounds ends the process.
+test-bounds: export NUMBA_BOUNDSCHECK = 1
+test-bounds: $(VENV)/.tools
+	$(COMPILE)
+	CFREC_TEST_ENGINE=compiled $(BIN)/python $(PYTEST) tests/kernels tests/reading $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -51,7 +61,7 @@ $(VENV)/.tools: $(VENV)/.core
 
 $(CORE)/.pytest: pyproject.toml
 	$(PYTHON) -m venv $(CORE)
-	$(CORE)/bin/python $(INSTALL) --editable . pytest
+	$(CORE)/bin/python $(INSTALL) --editable . pytest pytest-xdist
 	@touch $@
 
 $(PEERS)/.peers: tests/bench/requirements.txt
