@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import CFREC, as_csv, random_rows, run, wait_for, write
+from helpers import CFREC, as_csv, needs_numba, random_rows, run, wait_for, write
 
 distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
 cluster = import_module("cfrec.batch.cluster")
@@ -84,6 +84,19 @@ def test_a_cluster_gives_the_same_bytes(cfrec, shared, line, monkeypatch):
     assert outputs[0] == outputs[1] != b""
     assert len(sent) == 1
     wait_for(lambda: not held(shared[2]))
+
+
+@needs_numba
+def test_workers_are_told_the_engine_and_compile_under_auto(cfrec, tmp_path):
+    def has_compiled_kernels():
+        return "cfrec.kernels.compiled.jobs" in __import__("sys").modules
+
+    line = "recommend --all-users --no-cache"
+    expected = cfrec(f"{line} --engine compiled").stdout
+    with running_cluster(tmp_path, 1) as (address, _, client):
+        for engine, compiled in (("python", False), ("auto", True)):
+            assert cfrec(f"{line} --scheduler {address} --engine {engine}").stdout == expected
+            assert list(client.run(has_compiled_kernels).values()) == [compiled]
 
 
 def held(client):

@@ -11,6 +11,7 @@ import pytest
 
 from cfrec.batch import runner
 from helpers import CFREC, as_csv, needs_linux, random_rows, run, wait_for, write
+from processes import heed_signals, members_of_group, with_start_method
 
 pytestmark = needs_linux
 
@@ -21,13 +22,6 @@ LONG_JOB = ["recommend", "--all-users", "--k", "300", "--n", "500", "--jobs", "2
 @pytest.fixture(autouse=True)
 def ratings(own_folder):
     write("ratings.csv", as_csv(random_rows(1, 300, 200, 6000)))
-
-
-def with_start_method(method):
-    script = (
-        f"import multiprocessing as m, cfrec.cli as c; m.set_start_method({method!r}); c.main()"
-    )
-    return [sys.executable, "-c", script]
 
 
 @pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
@@ -111,22 +105,6 @@ def test_a_piped_list_may_lack_its_last_newline_and_can_be_sharded():
         input=b"1\r\n2\r\n4",
     )
     assert [line.split(b"\t")[0] for line in result.stdout.splitlines()] == [b"1", b"4"]
-
-
-def members_of_group(leader):
-    found = {}
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            state, _, group = path.read_text().rpartition(")")[2].split()[:3]
-            if int(group) == leader and state != "Z":
-                found[int(path.parent.name)] = (path.parent / "cmdline").read_text()
-    return found
-
-
-def heed_signals():
-    """A test run in the background, or under nohup, would pass its deafness on."""
-    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(params=["fork", "spawn"])

@@ -24,6 +24,7 @@ from cfrec.batch import shipping
 from cfrec.batch.pool import Job, Pool
 from cfrec.data.dataset import Dataset
 from cfrec.errors import CfrecError
+from cfrec.jit import choice
 from cfrec.store import archive
 from cfrec.version import __version__
 
@@ -187,6 +188,7 @@ class _Copy:
                 index, state, order = self._parts
                 archives = archive.parse(index, "index"), archive.parse(state, "state")
                 self._job = shipping.rebuild(*archives, pickle.loads(order))
+                choice.expect_much()
         return self._job.run(chunk)
 
 

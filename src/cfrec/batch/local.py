@@ -23,6 +23,7 @@ from cfrec import progress
 from cfrec.batch import shipping
 from cfrec.batch.pool import Job, Pool
 from cfrec.errors import CfrecError, named
+from cfrec.jit import choice
 from cfrec.store import archive
 
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
@@ -143,6 +144,7 @@ def _work(pipe: Connection, source: Job | str) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.disable()  # a collection would copy every inherited page, and chunks make no cycles
     progress.reporter = progress.Reporter()
+    choice.leave_compiling_to_the_parent()
     with suppress(EOFError, ConnectionError):  # the parent has gone
         if isinstance(source, str):
             index, state = (archive.mapped(os.path.join(source, n)) for n in ("index", "state"))

@@ -4,6 +4,7 @@ import click
 
 from cfrec.cli.terminal import printable
 from cfrec.errors import CfrecError, counted
+from cfrec.jit.places import engines_in
 from cfrec.machine import cache_folder
 from cfrec.store import cache as store
 
@@ -29,7 +30,7 @@ def info() -> None:
       cfrec cache info
     """
     store.sweep()
-    entries = store.entries()
+    entries = _entries()
     click.echo(f"folder   {printable(cache_folder())}")
     click.echo(f"entries  {len(entries)}")
     click.echo(f"size     {sum(status.st_size for status in entries.values()) / 2**20:.1f} MB")
@@ -44,7 +45,7 @@ def clear() -> None:
     Example:
       cfrec cache clear
     """
-    entries = store.entries()
+    entries = _entries()
     for path in entries:
         try:
             os.unlink(path)
@@ -53,3 +54,8 @@ def clear() -> None:
         except OSError as error:
             raise CfrecError(f"Cannot delete {path}: {error.strerror}. Check its owner.") from error
     click.echo(f"Deleted {counted(len(entries), 'file')}.", err=True)
+
+
+def _entries() -> dict[str, os.stat_result]:
+    """A read-only install keeps its machine code here too."""
+    return store.entries() | engines_in(cache_folder())

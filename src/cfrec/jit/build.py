@@ -4,11 +4,13 @@ numba's own cache would need numba, and numpy, in every run: 0.4 s and 120 MB, w
 many whole jobs take. Object code that stands alone needs only llvmlite's loader.
 """
 
+import os
 import re
 import sys
 from collections.abc import Callable
 from importlib import import_module
 from inspect import get_annotations
+from threading import Thread
 from typing import Any, get_args
 
 import llvmlite.binding as llvm
@@ -21,17 +23,25 @@ from cfrec.jit.loops import LOOPS, MODULES, name_of
 
 _OPTIONS = {"error_model": "numpy"}  # and no fastmath, which would change last digits
 # What numba calls only to report an exception or free an array; no loop raises or allocates.
-_NEVER_CALLED = r"_?Py|NRT_MemInfo_call_dtor|numba_(gil_|unpickle|do_raise|runtime_build_excinfo)"
+_NEVER_CALLED = (
+    r"_?Py|NRT_(Free|MemInfo_call_dtor)|numba_(gil_|unpickle|do_raise|runtime_build_exc)"
+)
 _numba: Any = numba
 
 
 def main(share: int, shares: int) -> None:
+    Thread(target=_exit_with_parent, daemon=True).start()
     for module in MODULES:
         import_module(f"cfrec.{module}")
     for function in LOOPS:
         register_jitable(forceinline=True, **_OPTIONS)(function)
     entries = [function for function, is_entry in LOOPS.items() if is_entry][share::shares]
     sys.stdout.buffer.write(objects.packed({name_of(each): _object_code(each) for each in entries}))
+
+
+def _exit_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)
 
 
 def _as_c_function(function: Callable[..., Any]) -> Any:

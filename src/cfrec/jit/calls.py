@@ -22,6 +22,7 @@ _release = ctypes.PYFUNCTYPE(None, _Buffer)(("PyBuffer_Release", ctypes.pythonap
 
 class MachineCode:
     def __init__(self, code: dict[str, bytes]) -> None:
+        llvm.check_jit_execution()  # a system that forbids it would kill the process later
         self._code, self._lock = code, Lock()
         self._linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), objects.target_machine())
         self._linked: dict[Callable[..., Any], Callable[..., int]] = {}

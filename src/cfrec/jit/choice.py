@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable
 from functools import cache
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from cfrec import progress
-from cfrec.errors import CfrecError, missing_extra, named
+from cfrec.errors import CfrecError, UsageError, missing_extra, named, quoted
 from cfrec.options import Options, option
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ class _State:
     chosen: Engine | None = None
     code: "MachineCode | None" = None
     failed = False
+    may_compile = True  # under auto
     interpreted = 0.0  # estimated seconds, so that many small jobs add up to a big one
 
 
@@ -49,6 +50,11 @@ def set_engine(engine: Engine | None) -> None:
 
 def chosen() -> Engine:
     return _State.chosen or _from_environment(os.environ.get("CFREC_ENGINE"))
+
+
+def asked_for() -> Engine | None:
+    """What to tell a worker. None leaves it to the worker's own $CFREC_ENGINE."""
+    return _State.chosen or (chosen() if os.environ.get("CFREC_ENGINE") else None)
 
 
 def compiles(seconds: float) -> bool:
@@ -78,28 +84,43 @@ def compiled(entry: Callable[..., Any]) -> Callable[..., int]:
     return _State.code[entry]
 
 
+def expect_much() -> None:
+    """For a worker that sees a big job only a chunk at a time."""
+    compiles(_WORTH_COMPILING * 2)
+
+
+def leave_compiling_to_the_parent() -> None:
+    """Or each worker of a pool would compile the same code, with nobody to say so."""
+    _State.may_compile = False
+
+
 def would_have_helped() -> bool:
     return chosen() == "auto" and _State.interpreted > _WORTH_COMPILING and not _is_installed()
 
 
 def _load_if_it_pays() -> None:
-    try:
-        from cfrec.jit import objects
+    from cfrec.jit.places import writable_folder
 
-        if not _load(build=False) and _State.interpreted > _WORTH_COMPILING:
-            _load(
-                bool(objects.writable_folder()) or _State.interpreted > _WORTH_COMPILING_EACH_TIME
-            )
-    except (CfrecError, ImportError, OSError) as error:
+    try:
+        if not _load(build=False) and _State.may_compile and _State.interpreted > _WORTH_COMPILING:
+            _load(bool(writable_folder()) or _State.interpreted > _WORTH_COMPILING_EACH_TIME)
+    except CfrecError as error:
         _State.failed = True
-        progress.note(f"Going on without the fast engine: {getattr(error, 'text', error)}")
+        progress.note(f"{error.text} Going on without it.")
 
 
 def _load(build: bool) -> bool:
-    from cfrec.jit import calls, objects
+    try:
+        from cfrec.jit import calls, objects
 
-    if code := objects.kept() or (objects.built() if build else None):
-        _State.code = calls.MachineCode(code)
+        if code := objects.kept() or (objects.built() if build else None):
+            _State.code = calls.MachineCode(code)
+    except (CfrecError, ImportError, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise CfrecError(
+            f"The fast engine does not work here ({cause}). "
+            f"Install numba again, or use {named('engine', 'python')}."
+        ) from error
     return bool(code)
 
 
@@ -117,4 +138,7 @@ def _is_installed() -> bool:
 
 @cache
 def _from_environment(text: Any) -> Engine:
-    return EngineOption(engine=text or None).engine or "auto"
+    if text and text not in get_args(Engine):
+        raise UsageError(f"CFREC_ENGINE must be auto, python or compiled, not {quoted(text)}.")
+    engine: Engine = text or "auto"
+    return engine

@@ -5,19 +5,16 @@ import os
 import sys
 import zlib
 from contextlib import ExitStack, suppress
-from functools import cache
 from typing import Any
 
 import llvmlite.binding as llvm
 
 from cfrec import progress
-from cfrec.errors import CfrecError, named
+from cfrec.errors import CfrecError
 from cfrec.files import drafting
-from cfrec.jit.loops import MODULES
+from cfrec.jit import places
 from cfrec.machine import cache_folder, is_ours, usable_cores
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_BESIDE_THE_SOURCE = os.path.join(_PACKAGE, "jit", "__pycache__")
 _MOST_BUILDERS = 4
 
 
@@ -31,10 +28,10 @@ def target_machine() -> Any:
 
 def kept() -> dict[str, bytes]:
     """Nothing, unless this very source has been compiled for this processor."""
-    for folder in (_BESIDE_THE_SOURCE, cache_folder()):
+    for folder in (places.BESIDE_THE_SOURCE, cache_folder()):
         with suppress(OSError, zlib.error), open(_path(folder), "rb") as file:
             # Code from a shared cache folder could be anybody's.
-            if folder == _BESIDE_THE_SOURCE or is_ours(os.fstat(file.fileno())):
+            if folder == places.BESIDE_THE_SOURCE or is_ours(os.fstat(file.fileno())):
                 return _unpacked(file.read())
     return {}
 
@@ -43,43 +40,49 @@ def built() -> dict[str, bytes]:
     """Racing runs each make their own, and any one of them is kept."""
     import subprocess
 
-    folder = writable_folder()
+    folder = places.writable_folder()
     again = "This happens once." if folder else "There is no folder to keep it in."
     progress.note(f"Compiling the fast engine, which takes some seconds. {again}")
     shares = min(usable_cores(), _MOST_BUILDERS)
     code: dict[str, bytes] = {}
-    # This Python's packages, but not its settings for numba, which could change last digits.
-    environment = {name: text for name, text in os.environ.items() if not name.startswith("NUMBA_")}
-    environment["PYTHONPATH"] = os.pathsep.join(
-        [os.path.dirname(_PACKAGE), *filter(None, sys.path)]
-    )
-    environment["NUMBA_BOUNDSCHECK"] = _bounds_check()
-    pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with ExitStack() as stack:
+        lifeline = os.pipe()  # it closes however this process ends, and the builders then go too
+        for end in lifeline:
+            stack.callback(os.close, end)
         builders = []
         for share in range(shares):
-            command = [sys.executable, "-P", "-m", "cfrec.jit.build", str(share), str(shares)]
-            builders.append(
-                stack.enter_context(subprocess.Popen(command, env=environment, **pipes))
+            builder = subprocess.Popen(
+                [sys.executable, "-P", "-m", "cfrec.jit.build", str(share), str(shares)],
+                stdin=lifeline[0],
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=places.PACKAGE,  # numba also reads settings from the current folder
+                env=_builders_environment(),
             )
-            stack.callback(builders[-1].kill)
+            builders.append(stack.enter_context(builder))
+            stack.callback(builder.kill)
         for builder in builders:
             output, errors = builder.communicate()
             if builder.returncode:
-                raise _cannot_compile(errors.decode(errors="replace").strip())
+                said = errors.decode(errors="replace").strip()
+                error = CfrecError(said.rpartition("\n")[2] or f"status {builder.returncode}")
+                error.add_note(said)
+                raise error
             code |= _unpacked(output)
     if folder:
         _keep(code, folder)
     return code
 
 
-def writable_folder() -> str | None:
-    for folder, mode in ((_BESIDE_THE_SOURCE, 0o755), (cache_folder(), 0o700)):
-        with suppress(OSError):
-            os.makedirs(folder, mode, exist_ok=True)
-            if os.access(folder, os.W_OK):
-                return folder
-    return None
+def _builders_environment() -> dict[str, str]:
+    """This Python's packages, but no setting for numba that could change last digits."""
+    environment = {name: text for name, text in os.environ.items() if not name.startswith("NUMBA_")}
+    path = [os.path.dirname(places.PACKAGE), *map(os.path.abspath, filter(None, sys.path))]
+    return environment | {
+        "PYTHONPATH": os.pathsep.join(path),
+        "NUMBA_BOUNDSCHECK": _bounds_check(),
+        "NUMBA_DISABLE_INTEL_SVML": "1",
+    }
 
 
 def packed(code: dict[str, bytes]) -> bytes:
@@ -96,41 +99,25 @@ def _unpacked(content: bytes) -> dict[str, bytes]:
     return code
 
 
-def _cannot_compile(said: str) -> CfrecError:
-    cause = said.rpartition("\n")[2]
-    error = CfrecError(
-        f"numba cannot compile the fast engine here ({cause}). "
-        f"Install it again, or use {named('engine', 'python')}."
-    )
-    error.add_note(said)
-    return error
-
-
 def _keep(code: dict[str, bytes], folder: str) -> None:
     with suppress(OSError):
         with drafting(_path(folder), 0o644) as file:
             file.write(packed(code))
-        for name in os.listdir(folder) if folder == _BESIDE_THE_SOURCE else ():
-            if name.endswith(".engine") and not name.startswith(_source_stamp()):
-                os.unlink(os.path.join(folder, name))
+        # The cache folder may serve other installs too.
+        for path in places.engines_in(folder) if folder == places.BESIDE_THE_SOURCE else ():
+            if places.source_stamp() not in path:
+                os.unlink(path)
 
 
 def _path(folder: str) -> str:
-    machine = repr([llvm.get_process_triple(), _processor(), _bounds_check()]).encode()
-    return os.path.join(folder, f"{_source_stamp()}-{zlib.crc32(machine):08x}.engine")
-
-
-@cache
-def _source_stamp() -> str:
-    source = b""
-    for module in ("jit.build", "jit.loops", *MODULES):
-        with open(os.path.join(_PACKAGE, *module.split(".")) + ".py", "rb") as file:
-            source += file.read()
-    return f"{zlib.crc32(source):08x}{zlib.adler32(source):08x}"
+    return places.path_in(folder, repr([llvm.get_process_triple(), _processor(), _bounds_check()]))
 
 
 def _processor() -> tuple[str, str]:
-    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot list them on every system
+        features = llvm.get_host_cpu_features().flatten()
+    return llvm.get_host_cpu_name(), features
 
 
 def _bounds_check() -> str:
