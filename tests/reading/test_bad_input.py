@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from cfrec.reading import log, streams
-from helpers import as_csv, random_rows, write
+from helpers import as_csv, both_engines, random_rows, write
+
+pytestmark = both_engines
 
 GOOD = "user,item,rating\nA,a,4\n"
 

@@ -14,7 +14,9 @@ import pytest
 import cfrec
 from cfrec.reading import streams
 from cfrec.reading.records import Splitter
-from helpers import CFREC, as_csv, contents, needs_linux, run, write
+from helpers import CFREC, as_csv, both_engines, contents, needs_linux, run, write
+
+pytestmark = both_engines
 
 ROWS = [("1", "a", 4), ("1", "b", 3.5), ("2", "a", 5), ("3", "c", 0.5)]
 CLEAN = as_csv(ROWS)

@@ -9,7 +9,7 @@ from operator import itemgetter, sub
 from struct import pack
 from typing import Any, Self, TypeVar
 
-from cfrec.data import sparse
+from cfrec.data import moves, sparse
 from cfrec.errors import DataError
 from cfrec.jit import choice
 from cfrec.ranking import id_key
@@ -21,6 +21,7 @@ Row = tuple[Sequence[int], Sequence[float]]  # indexes, and a number for each
 MAX_ID_LENGTH = 2000
 MAX_MAGNITUDE = 1e18  # of a rating
 _STRETCH = 1 << 15
+AT_A_CALL = 1 << 21  # elements for one call of machine code, which Ctrl-C cannot interrupt
 
 
 def gather(table: Sequence[T] | Mapping[Any, T], keys: Sequence[Any]) -> Sequence[T]:
@@ -46,6 +47,21 @@ def zeros(code: str, count: int) -> "array[Any]":
 def view(values: Any) -> memoryview:
     """Without a copy. A section of a model file is loaded and verified first."""
     return memoryview(values if isinstance(values, array) else values[:])
+
+
+def stretches(count: int, size: int = 0) -> Iterator[slice]:
+    size = size or AT_A_CALL
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def picked(offsets: Any, text: Any, keys: Any, gap: int = 0) -> tuple["array[int]", bytes]:
+    """The offsets and bytes of some distinct texts, less `gap` bytes each. As machine code."""
+    own, copy = zeros("Q", len(keys) + 1), bytearray(len(text))
+    for part in stretches(len(keys)):
+        places = view(own)[part.start :]
+        if choice.compiled(moves.pick_texts)(text, offsets, gap, view(keys)[part], copy, places):
+            raise unsound()
+    return own, bytes(memoryview(copy)[: own[-1]])
 
 
 def extend_mapped(target: "array[int]", table: Sequence[int], keys: Sequence[int]) -> None:
@@ -210,8 +226,11 @@ class Texts:
     def __iter__(self) -> Iterator[str]:
         return (bytes(encoded).decode() for encoded in self.encoded)
 
-    def subset(self, indexes: Iterable[int]) -> Self:
+    def subset(self, indexes: Sequence[int]) -> Self:
         """The texts at these ascending indexes."""
+        if choice.compiles(len(indexes) * 500e-9):
+            texts = self.encoded
+            return type(self)(*picked(texts.offsets, texts.values, array("I", indexes)))
         return self.of(map(self.__getitem__, indexes))
 
 
@@ -253,7 +272,7 @@ class Ids(Texts):
         by_fold = {} if self._by_fold is None else {"by_fold": self._by_fold}
         return {**super().arrays(), **by_fold}
 
-    def subset(self, indexes: Iterable[int]) -> Self:
+    def subset(self, indexes: Sequence[int]) -> Self:
         ids = super().subset(indexes)
         if self._by_fold is not None:
             ids.fold()

@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Any, Protocol
 
 from cfrec.data.arrays import Arrays, Texts, under, within
+from cfrec.data.bulk import distinct
 from cfrec.data.interactions import Interactions
 from cfrec.errors import UnknownIdError, UsageError, listed, named, quoted
 
@@ -52,7 +53,9 @@ class Dataset:
         data = self.interactions
         active = compress(range(len(data.users)), data.by_user.lengths)
         users = sorted({*active, *described(self.user_features)})
-        items = sorted({*data.by_user.values, *described(self.item_features)})
+        items = sorted(
+            distinct(data.by_user.values, len(data.items)) | described(self.item_features)
+        )
         if (len(users), len(items)) == (len(data.users), len(data.items)):
             return self
         tables = (self.catalog, items), (self.user_features, users), (self.item_features, items)

@@ -4,12 +4,13 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, chain, compress, pairwise
+from itertools import chain, pairwise
 from math import inf
 from operator import add
 from typing import Any
 
 from cfrec.data.arrays import Arrays, Ids, Rows, gather, like, under, within
+from cfrec.data.bulk import at_least, flagged, flagged_rows, mapped
 from cfrec.errors import DataError, named
 
 
@@ -66,12 +67,12 @@ class Interactions:
         """The interactions whose flag in `keep` is 1, over the same ids."""
 
         def kept(values: Any) -> "array[float] | None":
-            return None if values is None else like(values, compress(values, keep))
+            return None if values is None else flagged(values, keep)
 
         ratings, times = kept(self.ratings), kept(self.times)
         return replace(
             self,
-            by_user=self._rows_where(keep),
+            by_user=flagged_rows(self.by_user, keep),
             ratings=ratings,
             times=times,
             superseded=None,
@@ -86,8 +87,8 @@ class Interactions:
         if least is None or least <= lowest:
             return self
         ratings = self.trusted_ratings() or array("f", [1]) * len(self)
-        keep = bytes(map(float(least).__le__, ratings))
-        liked, below = self.select(keep), self._rows_where(inverted(keep))
+        keep = at_least(ratings, float(least))
+        liked, below = self.select(keep), flagged_rows(self.by_user, inverted(keep))
         if self.below_min:
             below = Rows.of([*old, *new] for old, new in zip(self.below_min, below))
         liked.min_rating, liked.below_min, liked.newest = least, below, self.newest
@@ -127,20 +128,17 @@ class Interactions:
 
     def among(self, users: Sequence[int], items: Sequence[int]) -> "Interactions":
         """Over these ascending users and items alone, who must hold every row."""
-        renumbered = dict(zip(items, range(len(items))))
+        renumbered = [0] * len(self.items)
+        for index, item in enumerate(items):
+            renumbered[item] = index
         offsets = array("Q", [*gather(self.by_user.offsets, users), len(self)])
         return replace(
             self,
             users=self.users.subset(users),
             items=self.items.subset(items),
-            by_user=Rows(offsets, array("I", map(renumbered.__getitem__, self.by_user.values))),
+            by_user=Rows(offsets, mapped(renumbered, self.by_user.values)),
             superseded=self.superseded and self.superseded.among(users, items),
         )
-
-    def _rows_where(self, keep: bytes) -> Rows:
-        lengths = (keep.count(1, start, end) for start, end in pairwise(self.by_user.offsets))
-        values = array("I", compress(self.by_user.values, keep))
-        return Rows(array("Q", accumulate(lengths, initial=0)), values)
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         arrays = self._arrays("users", "items", "by_user", "by_item", "below_min")

@@ -21,7 +21,12 @@ Doubles = Annotated[Any, "d"]
 MODULES = (
     "digits",
     "ranking",
+    "data.moves",
     "data.sparse",
+    "reading.epochs",
+    "reading.compiled.cells",
+    "reading.compiled.hashing",
+    "reading.compiled.sorting",
     "kernels.formulas",
     "kernels.compiled.heap",
     "kernels.compiled.layout",

@@ -1,16 +1,17 @@
 """Ids that differ only in case or Unicode form: merging them, or saying that they are there."""
 
 import re
-from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress, islice
 from unicodedata import is_normalized, normalize
 
-from cfrec.data.arrays import extend_mapped, folded, gather
+from cfrec.data.arrays import folded, gather
+from cfrec.data.bulk import mapped
 from cfrec.errors import named
 from cfrec.reading.log import IdColumn
 from cfrec.reading.misspellings import told_apart
+from cfrec.reading.spellings import Spellings
 
 _SAMPLE = 200
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"  # the module `string` is slow to import
@@ -26,9 +27,8 @@ def fold(column: IdColumn) -> None:
     for code, count in Counter(column.codes).items():
         rows[names[code]] += count
     spellings = gather(_commonest(rows), keys)
-    column.forget_since(0)
-    old_codes, column.codes = column.codes, array("I")
-    extend_mapped(column.codes, gather(column.spellings, spellings), old_codes)
+    column.spellings.forget_since(0)
+    column.codes = mapped(column.spellings.number(spellings), column.codes)
     column.grouped = False
 
 
@@ -70,9 +70,9 @@ def _commonest(counts: Mapping[str, int]) -> dict[str, str]:
     return {folded(name): name for name in names}
 
 
-def _lookalikes(spellings: Collection[str]) -> Iterator[list[str]]:
+def _lookalikes(spellings: Spellings) -> Iterator[list[str]]:
     """Every run looks for these, so all ids are first folded as one text."""
-    text = "\0".join(map(str.strip, spellings))
+    text = spellings.names()
     if text.isascii() and not any(c in text and c.upper() in text for c in _LETTERS):
         return
     keys = normalize("NFKC", text).casefold().split("\0")

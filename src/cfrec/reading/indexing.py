@@ -5,51 +5,51 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cfrec import progress
 from cfrec.data.arrays import Ids, Rows, extend, gather
 from cfrec.data.interactions import Interactions
 from cfrec.errors import DataError
+from cfrec.jit import choice
 from cfrec.ranking import in_id_order
 from cfrec.reading.log import IdColumn, Log
+from cfrec.reading.spellings import Spellings
 
+if TYPE_CHECKING:
+    from cfrec.reading.compiled.grouping import CompiledGrouping
+
+_SECONDS_A_ROW = 80e-9  # for the interpreter
 _STRETCH = 1 << 15  # rows handled in one C call
 
 
 def build_index(
     log: Log, row_times: "array[float] | None", more_users: Iterable[str], more_items: Iterable[str]
 ) -> Interactions:
-    """`more_users` and `more_items` get an index even if they have no rows."""
+    """`more_users` and `more_items` get an index even if they have no rows. The log is used up."""
     users, user_of_code = _ordered(log.users, more_users)
     items, item_of_code = _ordered(log.items, more_items)
-    offsets, values, rows = array("Q", [0]), array("I"), array("I")
-    stretches: list[Sequence[int]] = []  # the rows of the log that `values` came from
-    repeats: dict[int, list[int]] = {}  # position in `values` -> the rows that share it
-    with progress.task("Indexing", len(log), "row") as advance:
-        for own in _rows_by_user(log, user_of_code, len(users)):
-            own_items = gather(item_of_code, _take(log.items.codes, own))
-            advance(len(own))
-            if len(set(own_items)) < len(own_items):
-                own_items, own = _merge_repeats(own_items, own, len(values), repeats)
-            values.extend(array("I", own_items))
-            offsets.append(len(values))
-            if isinstance(own, range):
-                stretches.append(own)
-            else:
-                if not stretches or stretches[-1] is not rows or len(rows) > _STRETCH:
-                    stretches.append(rows := array("I"))
-                rows.extend(own)
-    interactions = Interactions(users, items, Rows(offsets, values))
+    grouping: _Grouping | CompiledGrouping
+    if choice.compiles(len(log) * _SECONDS_A_ROW):
+        from cfrec.reading.compiled import grouping as compiled
+
+        grouping = compiled.CompiledGrouping(
+            log, user_of_code, item_of_code, len(users), len(items)
+        )
+    else:
+        grouping = _Grouping(log, user_of_code, item_of_code, len(users))
+    interactions = Interactions(users, items, grouping.by_user)
+    times_decide = log.ratings and (log.times or log.roles.time_problem)
+    repeats = grouping.repeats() if times_decide or row_times else {}
     if log.ratings:
-        ratings = interactions.ratings = _rearranged(log.ratings.values, stretches)
+        ratings = interactions.ratings = grouping.rearranged(log.ratings.values)
         interactions.has_negatives = log.ratings.has_negatives
         try:
             _keep_latest_ratings(log, log.ratings.values, repeats, ratings)
         except DataError as error:
             interactions.rating_problem = f"{error.text} (Times decide between repeated ratings.)"
     if row_times is not None:
-        times = interactions.times = _rearranged(row_times, stretches)
+        times = interactions.times = grouping.rearranged(row_times)
         earlier: dict[int, int] = {}  # row -> position
         for position, shared in repeats.items():
             *older, latest = sorted(shared, key=row_times.__getitem__)
@@ -59,6 +59,38 @@ def build_index(
         if earlier:
             interactions.superseded = _superseded(interactions, log, row_times, earlier)
     return interactions
+
+
+class _Grouping:
+    def __init__(
+        self, log: Log, user_of_code: Sequence[int], item_of_code: Sequence[int], users: int
+    ) -> None:
+        offsets, values, rows = array("Q", [0]), array("I"), array("I")
+        stretches: list[Sequence[int]] = []  # the rows of the log that `values` came from
+        repeats: dict[int, list[int]] = {}
+        with progress.task("Indexing", len(log), "row") as advance:
+            for own in _rows_by_user(log, user_of_code, users):
+                own_items = gather(item_of_code, _take(log.items.codes, own))
+                advance(len(own))
+                if len(set(own_items)) < len(own_items):
+                    own_items, own = _merge_repeats(own_items, own, len(values), repeats)
+                values.extend(array("I", own_items))
+                offsets.append(len(values))
+                if isinstance(own, range):
+                    stretches.append(own)
+                else:
+                    if not stretches or stretches[-1] is not rows or len(rows) > _STRETCH:
+                        stretches.append(rows := array("I"))
+                    rows.extend(own)
+        self.by_user, self._stretches, self._repeats = Rows(offsets, values), stretches, repeats
+
+    def rearranged(self, column: "array[float]") -> "array[float]":
+        """A column of the log, to run beside `by_user`. Of repeats, the last row counts."""
+        return _rearranged(column, self._stretches)
+
+    def repeats(self) -> dict[int, list[int]]:
+        """For each position in `by_user` that several rows share, those rows; all ascending."""
+        return self._repeats
 
 
 def _superseded(
@@ -74,7 +106,13 @@ def _superseded(
 
 
 def _ordered(column: IdColumn, more: Iterable[str]) -> tuple[Ids, Sequence[int]]:
-    names = list(map(str.strip, column.spellings))
+    spellings, column.spellings = column.spellings, Spellings()
+    if type(spellings) is not Spellings:
+        from cfrec.reading.compiled import grouping
+
+        if found := grouping.ordered(spellings, more):
+            return found
+    names = list(map(str.strip, spellings))
     ordered = in_id_order({*names, *more})
     return Ids.of(ordered), gather(dict(zip(ordered, range(len(ordered)))), names)
 

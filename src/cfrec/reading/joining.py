@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from cfrec import progress
-from cfrec.data.arrays import extend_mapped, gather
+from cfrec.data.bulk import mapped
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading import vocabulary
 from cfrec.reading.log import MAX_ROWS, IdColumn, Log
@@ -82,7 +82,7 @@ def _extended(whole: Log, log: Log, options: ReadOptions) -> Log:
             "Give one to both."
         )
     if numbered:  # the users are only the numbers of the lines
-        last = int(next(reversed(whole.users.spellings)))
+        last = int(whole.users.spellings.since(len(whole.users.spellings) - 1)[0])
         users = [str(last + int(number)) for number in users]
     if whole.times or log.times:
         whole.times = whole.times or TimeColumn.absent(whole.bad, options, len(whole))
@@ -183,6 +183,6 @@ def _respelled_numbers(whole: IdColumn, part: IdColumn, source: object) -> list[
 
 def _append_ids(whole: IdColumn, part: IdColumn, spellings: list[str]) -> None:
     last = len(whole.spellings) - 1
-    codes = gather(whole.spellings, spellings)
+    codes = whole.spellings.number(spellings)
     whole.grouped &= part.grouped and codes[0] >= last and list(codes) == sorted(codes)
-    extend_mapped(whole.codes, codes, part.codes)
+    whole.codes += mapped(codes, part.codes)

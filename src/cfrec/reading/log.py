@@ -2,9 +2,8 @@
 
 import re
 from array import array
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby, islice
+from itertools import groupby
 from struct import pack
 from typing import Any
 
@@ -16,10 +15,12 @@ from cfrec.reading.numbers import NumberReader, is_amount
 from cfrec.reading.options import UNRATED, ReadOptions
 from cfrec.reading.records import BadLines, Block, is_remark
 from cfrec.reading.shapes import Shape
+from cfrec.reading.spellings import Spellings
 from cfrec.reading.times import TimeColumn
 
 MAX_ROWS = 1_000_000_000
-_NOT_AN_ID = r"(?m)^(#+( |$)|// |% |:?---)"  # a comment, or the rule under a header
+MOST_REMEMBERED = 1 << 16  # spellings of ratings
+_NOT_AN_ID = r"(?m)\n(#+( |$)|// |% |:?---)"  # a comment, or the rule under a header
 
 
 class IdColumn:
@@ -31,46 +32,45 @@ class IdColumn:
         self.missing = MARKERS  # what stands for no id
         self.label = ""  # of its column
         self.codes = array("I")
-        self.spellings: defaultdict[str, int] = defaultdict()
-        self.spellings.default_factory = self.spellings.__len__
+        self.spellings = Spellings()
 
-    def encode(self, cells: Sequence[str], headings: Sequence[str]) -> bytes | None:
-        """The codes, packed; or None if a new spelling needs a closer look."""
-        known = len(self.spellings)
+    def keep_in(self, spellings: Spellings) -> None:
+        """From now on, number the ids in this empty table."""
+        spellings.number(list(self.spellings))
+        self.spellings, self.grouped = spellings, False
+
+    def encode(self, cells: Sequence[str]) -> bytes:
+        """The codes, packed."""
         codes = self._runs(cells) if self.grouped else None
-        if codes is None:
-            codes = pack(f"{len(cells)}I", *gather(self.spellings, cells))
-        new = list(map(str.strip, islice(reversed(self.spellings), len(self.spellings) - known)))
-        if new and (
-            not self.missing.isdisjoint(new)
-            or max(map(len, new)) > MAX_ID_LENGTH
-            or not set(headings).isdisjoint(new)
-            or (self.role == "user" and re.search(_NOT_AN_ID, "\n".join(new)))
-        ):
-            return None
-        return codes
+        return pack(f"{len(cells)}I", *self.spellings.number(cells)) if codes is None else codes
+
+    def accepts(self, new: list[str], headings: list[str] | None = None) -> bool:
+        """False if one of these new spellings needs a closer look."""
+        new = list(map(str.strip, new))
+        return not new or (
+            self.missing.union(headings or ()).isdisjoint(new)
+            and max(map(len, new)) <= MAX_ID_LENGTH
+            and not (self.role == "user" and re.search(_NOT_AN_ID, "\n" + "\n".join(new)))
+        )
 
     def _runs(self, cells: Sequence[str]) -> bytes | None:
         """One look-up for each run of an id, for as long as no id comes back later."""
-        runs = []
+        runs, code_of = [], self.spellings.codes
         for cell, run in groupby(cells):
-            code = self.spellings[cell]
-            if code < len(self.spellings) - 1:
+            code = code_of[cell]
+            if code < len(code_of) - 1:
                 self.grouped = False
                 return None
             runs.append(pack("I", code) * len(list(run)))
         return b"".join(runs)
 
-    def forget_since(self, known: int) -> None:
-        while len(self.spellings) > known:
-            self.spellings.popitem()
-
     def notes(self) -> list[str]:
-        rounded = re.search(r"(?m)^\d[.,]\d+E\+\d\d$", "\n".join(self.spellings))
+        names = f"\0{self.spellings.names()}\0"
+        rounded = re.search(r"\0(\d[.,]\d+E\+\d\d)\0", names) if "+" in names else None
         problem = "looks rounded by a spreadsheet, which merges different ids. Export them as text."
-        notes = [f"The {self.role} id {quoted(rounded[0])} {problem}"] if rounded else []
+        notes = [f"The {self.role} id {quoted(rounded[1])} {problem}"] if rounded else []
         advice = "is read as an id. If it stands for none, empty those cells."
-        words = sorted(word for word in MARKER_WORDS if word in self.spellings)
+        words = sorted(word for word in MARKER_WORDS if word[0] in names and f"\0{word}\0" in names)
         return notes + [f"The {self.role} {quoted(word)} {advice}" for word in words]
 
     def describe(self, shape: Shape, at: int) -> None:
@@ -99,7 +99,7 @@ class RatingColumn:
         try:
             return gather(self._parsed, cells)
         except KeyError:
-            if len(self._parsed) > 1 << 16:
+            if len(self._parsed) > MOST_REMEMBERED:
                 self._parsed.clear()
         new = {cell: self.read(cell) for cell in dict.fromkeys(cells) if cell not in self._parsed}
         values = list(new.values())
@@ -108,6 +108,10 @@ class RatingColumn:
         self.has_negatives |= min(values) < 0
         self._parsed |= new
         return gather(self._parsed, cells)
+
+
+def holds_rating(cell: str) -> bool:
+    return is_amount(cell.strip())
 
 
 class Log:
@@ -128,34 +132,42 @@ class Log:
     def add(self, block: Block) -> None:
         if self.roles.unrated is not None:
             self._check_unrated(block, self.roles.unrated)
-        if not self._add_if_clean(block, self.header):
+        if not self._add(block, is_checked=False):
             rows = zip(block.lines, *block.columns)
             if kept := [row for row in rows if self._keeps(*row)]:
-                self._add_if_clean(Block.of(kept), None)
+                self._add(Block.of(kept), is_checked=True)
+        self.check_size()
+
+    def check_size(self) -> None:
         if len(self) > MAX_ROWS:
             raise DataError(f"{self.bad.source} is past the limit of {MAX_ROWS:,} rows. Split it.")
 
     def _check_unrated(self, block: Block, at: int) -> None:
         for line, cell in zip(block.lines, block.columns[at]):
-            if is_amount(cell.strip()):
+            if holds_rating(cell):
                 raise DataError(
                     f"{self.bad.place(line)}: column {at + 1} holds {quoted(cell)}, though the "
                     f"rows above have no rating there. Add {named('rating_col', at + 1)} to read "
                     f"it, or {UNRATED} to count each row as 1."
                 )
 
-    def _add_if_clean(self, block: Block, header: list[str] | None) -> bool:
+    def _add(self, block: Block, is_checked: bool) -> bool:
+        """Adds nothing if the rows need a closer look."""
         at = self.roles.columns
         known_users, known_items = len(self.users.spellings), len(self.items.spellings)
-        users = self.users.encode(block.columns[at["user"]], header or ())
-        items = self.items.encode(block.columns[at["item"]], ())
+        users = self.users.encode(block.columns[at["user"]])
+        items = self.items.encode(block.columns[at["item"]])
+        is_clean = is_checked or (
+            self.users.accepts(self.users.spellings.since(known_users), self.header)
+            and self.items.accepts(self.items.spellings.since(known_items))
+        )
         try:
             ratings = self.ratings.encode(block.columns[at["rating"]]) if self.ratings else ()
         except ValueError:
-            users = None
-        if users is None or items is None:
-            self.users.forget_since(known_users)
-            self.items.forget_since(known_items)
+            is_clean = False
+        if not is_clean:
+            self.users.spellings.forget_since(known_users)
+            self.items.spellings.forget_since(known_items)
             return False
         self.users.codes.frombytes(users)
         self.items.codes.frombytes(items)

@@ -13,6 +13,7 @@ from cfrec.reading.options import SEPARATORS, ReadOptions
 from cfrec.reading.records import BadLines, Block, trimmed
 from cfrec.reading.sample import Text
 from cfrec.reading.shapes import Shape
+from cfrec.reading.shortcut import CompiledIfItPays
 from cfrec.reading.table import Table
 
 _ROWS_A_BLOCK = 5000
@@ -34,7 +35,7 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabular
     table = Table(text, options, takes_layouts=is_ratings)
     faults.check_lines(table, bad, ids_given=bool(options.user_col and options.item_col))
     log = _start(table, options, roles, bad, table.sep)
-    for block in table.blocks(bad):
+    for block in table.blocks(bad, CompiledIfItPays(log, text.source)):
         log.add(block)
     return _finish(log, "rows", table.sep, table.header)
 

@@ -2,13 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from threading import Lock
 from typing import Any, NamedTuple, Self
 
 from cfrec.errors import DataError, named, quoted
-from cfrec.reading.streams import MAX_LINE_LENGTH
+from cfrec.reading.streams import MAX_LINE_LENGTH, Lookahead
 
 MAX_CELLS = 1_000_000  # in one line
 SECTIONS = (
@@ -25,6 +25,8 @@ _STAND_IN = "\0"
 _UNQUOTED, _SKIP = named("quotes", False), named("skip_bad_lines", True)
 _CSV_LIMIT = Lock()
 Record = tuple[int, list[str] | None]  # a line's number, and its cells unless a quote is left open
+# Takes the plain blocks that come next, given their line, width and fields. Gives the line after.
+Shortcut = Callable[["Splitter", Lookahead, int, int, int], int]
 
 
 class Block(NamedTuple):
@@ -134,12 +136,22 @@ class Splitter:
             line += len(lines)
 
     def blocks(
-        self, blocks: Iterator[str], line: int, width: int, bad: BadLines, unnamed: int = 0
+        self,
+        blocks: Iterator[str],
+        line: int,
+        width: int,
+        bad: BadLines,
+        unnamed: int = 0,
+        shortcut: Shortcut | None = None,
     ) -> Iterator[Block]:
         """Rows of `width` cells, a block at a time. `unnamed` more columns are passed over."""
-        first_line, heading = line, None
-        for text in map(self._within_limit, blocks):
-            columns = self._quoted(text) if self._has_quotes(text) else self._plain(text)
+        first_line, heading, blocks = line, None, Lookahead(blocks)
+        while True:
+            if shortcut:
+                line = shortcut(self, blocks, line, width, width + unnamed)
+            if not (text := self._within_limit(next(blocks, ""))):
+                return
+            columns = self._quoted(text) if self.has_quotes(text) else self._plain(text)
             if len(columns) == width + unnamed or (
                 len(columns) >= width and not any(map(any, columns[width:]))
             ):
@@ -197,7 +209,7 @@ class Splitter:
             )
         return text
 
-    def _has_quotes(self, text: str) -> bool:
+    def has_quotes(self, text: str) -> bool:
         return self._quotes is not False and '"' in text
 
     def _plain(self, text: str) -> Sequence[Sequence[str]]:
@@ -256,7 +268,7 @@ class Splitter:
         while at < len(lines):
             start, text = at, lines[at]
             cells: list[str] | None
-            if not self._has_quotes(text):
+            if not self.has_quotes(text):
                 cells, at = text.split(char), at + 1
                 if char == " ":
                     cells = list(filter(None, cells))

@@ -3,9 +3,11 @@
 import io
 import os
 import re
-from collections.abc import Generator
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, suppress
 from importlib import import_module
+from itertools import islice
 from typing import Any
 
 from cfrec import progress
@@ -14,6 +16,7 @@ from cfrec.reading.sources import SPREADSHEET, Source, opened, unzipped
 
 MAX_LINE_LENGTH = 16_000_000
 BLOCK_SIZE = 1 << 16
+_PACKING = 4  # how many times smaller a packed log usually is
 
 # Each mark runs on to a byte or a shape that no table has.
 _COMPRESSIONS = {
@@ -63,6 +66,43 @@ def text_blocks(source: Source, encoding: str | None) -> Generator[str, None, No
             position = file.tell() if size else done + len(block)
             advance(position - done)
             done = position
+
+
+class Lookahead(Iterator[str]):
+    """Blocks that can be seen before their turn. An error in reading one waits for its turn."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks, self._ahead = blocks, deque[str]()
+        self._error: DataError | None = None
+
+    def __next__(self) -> str:
+        if self._ahead:
+            return self._ahead.popleft()
+        if self._error:
+            raise self._error
+        return next(self._blocks)
+
+    def peek(self, count: int) -> list[str]:
+        try:
+            self._ahead.extend(islice(self._blocks, max(0, count - len(self._ahead))))
+        except DataError as error:
+            self._error = error
+        return list(islice(self._ahead, count))
+
+    def drop(self, count: int) -> None:
+        for _ in range(count):
+            self._ahead.popleft()
+
+
+def expected_size(source: Source) -> int:
+    """About how much text a file holds, or 0 for a stream."""
+    with suppress(OSError):
+        if source.path != "-" and os.path.isfile(source.path):
+            with open(source.path, "rb") as file:
+                start = file.read(16)
+            is_packed = any(re.match(magic, start) for magic in (*_COMPRESSIONS, rb"PK\x03\x04"))
+            return os.path.getsize(source.path) * (_PACKING if is_packed else 1)
+    return 0
 
 
 def codec(encoding: str | None) -> str:

@@ -8,7 +8,7 @@ from cfrec.reading import vocabulary
 from cfrec.reading.header import HeaderFinder, has_row_names
 from cfrec.reading.numbers import is_number
 from cfrec.reading.options import SEPARATORS, ReadOptions
-from cfrec.reading.records import BadLines, Block, Splitter, is_remark
+from cfrec.reading.records import BadLines, Block, Shortcut, Splitter, is_remark
 from cfrec.reading.sample import MAX_COLUMNS, Line, Text, column_of, is_comment, usual_width
 from cfrec.reading.shapes import Shape
 
@@ -56,9 +56,10 @@ class Table(Shape):
         self.lines = [row for row in rows if not is_remark(row, width)]
         super().__init__(text.source, header, self.lines, width, takes_layouts)
 
-    def blocks(self, bad: BadLines) -> Iterator[Block]:
+    def blocks(self, bad: BadLines, shortcut: Shortcut | None = None) -> Iterator[Block]:
         splitter, line = Splitter(self.sep, self._text.quotes, self.source), self._first_line
-        return splitter.blocks(self._text.from_line(line), line, self.width, bad, self._unnamed)
+        blocks = self._text.from_line(line)
+        return splitter.blocks(blocks, line, self.width, bad, self._unnamed, shortcut)
 
     def values(self, column: int) -> list[str]:
         """The sample's non-empty cells in one column."""

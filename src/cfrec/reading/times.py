@@ -11,8 +11,10 @@ from itertools import accumulate, repeat
 from math import isfinite
 from typing import NamedTuple, Self
 
-from cfrec.data.arrays import extend
+from cfrec.data.arrays import extend, zeros
 from cfrec.errors import DataError, either, named, quoted
+from cfrec.jit import choice
+from cfrec.reading.epochs import LARGEST_SECONDS, in_seconds, read_epochs
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.records import BadLines
 
@@ -38,7 +40,6 @@ _RESHAPED = {
     r"(\w{3},? \w{3} +\d\d?) (\d\d:.*) (\d{4})": r"\1 \3 \2",  # Wed Jan 31 18:30:00 UTC 2024
     r"\[(.*)\]": r"\1",  # a web server's log
 }
-_LARGEST_SECONDS = 1e11  # the year 5138; in milliseconds, 1973
 _EARLIEST_EPOCH = 1e8  # 1973
 _EXCEL_DAYS = 25569, 73051  # 1970 and 2100
 
@@ -96,7 +97,10 @@ class TimeColumn:
         return column
 
     def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
-        self._file.texts.append(text := "\0".join(cells))
+        self.add_joined("\0".join(cells), lines)
+
+    def add_joined(self, text: str, lines: Sequence[int]) -> None:
+        self._file.texts.append(text)
         lines = lines if isinstance(lines, range) else array("Q", lines)
         self.blocks.append(_Block(text, lines, self._file))
 
@@ -122,14 +126,10 @@ class TimeColumn:
                     f"This needs times, and {file.bad.source} has no time column that cfrec "
                     "knows, though other files have. Give it one, named like theirs."
                 )
-            cells = text.split("\0")
-            if text.replace("\0", "").isdecimal() and not file.is_compact and self._unit != "excel":
-                with suppress(ValueError):
-                    seconds = list(map(float, cells))
-                    if max(seconds) < _LARGEST_SECONDS:
-                        extend(times, seconds)
-                        continue
-            extend(times, list(map(self._seconds, map(str.strip, cells), lines, repeat(file))))
+            may_be_epochs = not file.is_compact and self._unit != "excel"
+            seconds = _epochs(text, len(lines)) if may_be_epochs else None
+            cells = () if seconds else map(str.strip, text.split("\0"))
+            extend(times, seconds or list(map(self._seconds, cells, lines, repeat(file))))
         if not self._unit:
             self._refuse_day_numbers(times)
         return times
@@ -191,9 +191,7 @@ class TimeColumn:
             raise ValueError(cell)
         if self._unit == "excel" and seconds < _EARLIEST_EPOCH:
             return (seconds - _EXCEL_DAYS[0]) * 86400
-        while abs(seconds) >= _LARGEST_SECONDS:  # milli-, micro- or nanoseconds
-            seconds /= 1000
-        return seconds
+        return in_seconds(seconds)
 
     def _spelled(self, match: re.Match[str]) -> float:
         first, second, third, hour, minute, seconds, half, sign, hours, minutes = match.groups("")
@@ -235,6 +233,19 @@ class TimeColumn:
                     places[order] = file.bad.place(lines[text.count("\0", 0, found.end())])
                     break
         return places
+
+
+def _epochs(text: str, count: int) -> Sequence[float] | None:
+    """A shortcut for a block of whole numbers."""
+    if choice.compiles(count * 100e-9):
+        times = zeros("d", count)
+        cells = f"{text}\0".encode(errors="replace")
+        return times if choice.compiled(read_epochs)(cells, times) else None
+    if text.replace("\0", "").isdecimal():
+        with suppress(ValueError):
+            seconds = list(map(float, text.split("\0")))
+            return seconds if max(seconds) < LARGEST_SECONDS else None
+    return None
 
 
 class _AmbiguousOrder(Exception):

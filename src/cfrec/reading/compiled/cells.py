@@ -1,0 +1,113 @@
+"""Loops that find the cells of plain lines. Texts are UTF-8, with `PADDING` bytes to spare."""
+
+from typing import NamedTuple
+
+from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, signed
+
+PADDING = 8
+_NEWLINE, _SPACE, _QUOTE = b'\n "'
+
+
+class Form(NamedTuple):
+    """What `records.Splitter` takes for a plain line."""
+
+    sep: int  # its bytes, as `word_at` gives them
+    sep_size: int
+    quoting: bool
+    fields: int  # any other number of cells is plain only if the unnamed ones are empty
+    list_of: Wholes  # for each named column, which list of cells it goes to, or -1
+
+
+class Cells(NamedTuple):
+    starts: Indexes
+    ends: Indexes
+
+
+@loop
+def word_at(text: Bytes, start: int, size: int) -> int:
+    """Up to 7 bytes as one number. The compiler makes one load of this."""
+    at, word = start & (2**62 - 1), 0
+    for place in range(8):
+        word |= signed(text[at + place]) << (8 * place)
+    return word & ((1 << (8 * min(size, 7))) - 1)
+
+
+@entry
+def split(text: Bytes, size: int, form: Form, marks: Indexes, cells: Cells, room: int) -> int:
+    """The number of lines, or 0 if one is not plain. Each list of cells has `room` places."""
+    lead, found = form.sep & 255, 0
+    for at in range(size):  # without a branch, as the ends of cells cannot be predicted
+        marks[found & (2**62 - 1)] = at
+        found += (text[at] == lead) | (text[at] == _NEWLINE)
+    width, usual = len(form.list_of), 0
+    row = column = start = unnamed_bytes = 0
+    for number in range(found):
+        end = mark = signed(marks[number])
+        if mark < start:
+            continue
+        if form.sep_size > 1 and text[mark] == lead:
+            if word_at(text, mark, form.sep_size) != form.sep:
+                continue
+            mark += form.sep_size - 1
+        if form.sep == _SPACE and start == end:
+            return 0
+        if form.quoting:
+            while text[start] == _SPACE:
+                start += 1
+            if text[start] == _QUOTE:
+                start += 1
+                end, mark = _unquote(text, start)
+                if end < 0 or (text[mark] != lead and text[mark] != _NEWLINE):
+                    return 0
+        if column >= width:
+            unnamed_bytes += end - start
+        elif form.list_of[column] >= 0:
+            place = (form.list_of[column] * room + row) & (2**62 - 1)
+            cells.starts[place], cells.ends[place] = start, end
+        start, column = mark + 1, column + 1
+        if text[mark] == _NEWLINE:
+            usual = usual or column
+            if column != usual or column < width or (unnamed_bytes and column != form.fields):
+                return 0
+            row, column = row + 1, 0
+    return row
+
+
+@loop
+def _unquote(text: Bytes, start: int) -> tuple[int, int]:
+    """In place. The cell's new end, or -1 if it runs on; and the place after its last quote."""
+    end = at = start
+    while text[at] != _NEWLINE:
+        if text[at] == _QUOTE:
+            at += 1
+            if text[at] != _QUOTE:
+                return end, at
+        text[end] = text[at]
+        end, at = end + 1, at + 1
+    return -1, at
+
+
+@entry
+def join(text: Bytes, cells: Cells, joined: Bytes, offsets: Indexes) -> None:
+    """Each cell, and a NUL after it."""
+    written = 0
+    for row in range(len(cells.starts)):
+        start, end = signed(cells.starts[row]), signed(cells.ends[row])
+        for at in range(start, end, 8):
+            word, last = word_at(text, at, 7), text[at + 7]
+            to = (written + at - start) & (2**62 - 1)
+            for place in range(7):
+                joined[to + place] = (word >> (8 * place)) & 255
+            joined[to + 7] = last
+        written += end - start + 1
+        joined[written - 1], offsets[row + 1] = 0, written
+
+
+@entry
+def find_joined(text: Bytes, size: int, cells: Cells) -> None:
+    """The inverse of `join`."""
+    row = start = 0
+    for at in range(size):
+        if text[at] == 0 and row < len(cells.starts):
+            cells.starts[row], cells.ends[row] = start, at
+            row, start = row + 1, at + 1

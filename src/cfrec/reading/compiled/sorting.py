@@ -1,0 +1,101 @@
+"""Loops that sort ids and rows."""
+
+from typing import NamedTuple
+
+from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, signed
+
+_LEAST = -(2**63) + 1
+_MANY_DIGITS = -1  # the key of every whole number that is too long for one
+
+
+class Keyed(NamedTuple):
+    keys: Wholes
+    codes: Indexes
+
+
+@entry
+def make_keys(text: Bytes, offsets: Wholes, first: int, keyed: Keyed) -> None:
+    """Whole numbers get negative keys, by value; other ids get their first bytes."""
+    for at in range(len(keyed.keys)):
+        start, end = offsets[first + at], offsets[first + at + 1] - 1
+        value, whole = 0, end > start
+        for position in range(start, end):
+            digit = signed(text[position]) - 48
+            if not 0 <= digit <= 9:
+                whole = False
+                break
+            value = 10 * value + digit if value < 9 * 10**17 else _MANY_DIGITS - _LEAST
+        lead = 0
+        for position in range(start, start + 7):
+            lead = lead << 8 | signed(text[min(position, end)])
+        keyed.keys[at], keyed.codes[at] = _LEAST + value if whole else lead, first + at
+
+
+@entry
+def merge_runs(text: Bytes, offsets: Wholes, run: int, old: Keyed, new: Keyed) -> None:
+    """One pass of a merge sort: sorted runs of that length become twice as long."""
+    size, end = len(old.keys), 0
+    while end < size:
+        first = end
+        middle, end = min(first + run, size), min(first + 2 * run, size)
+        left, right = first, middle
+        for at in range(first, end):
+            if left == middle or right == end:
+                from_right = left == middle
+            elif old.keys[left] == old.keys[right]:
+                a, b = signed(old.codes[right]), signed(old.codes[left])
+                from_right = _is_before(text, offsets, a, b, old.keys[left] == _MANY_DIGITS)
+            else:
+                from_right = old.keys[right] < old.keys[left]
+            source = (right if from_right else left) & (2**62 - 1)
+            new.keys[at], new.codes[at] = old.keys[source], old.codes[source]
+            left, right = left + 1 - from_right, right + from_right
+
+
+@loop
+def _is_before(text: Bytes, offsets: Wholes, a: int, b: int, by_length: bool) -> bool:
+    at, other = offsets[a], offsets[b]
+    longer_by = (offsets[a + 1] - at) - (offsets[b + 1] - other)
+    if by_length and longer_by:
+        return bool(longer_by < 0)
+    while text[at] == text[other] and text[at]:
+        at, other = at + 1, other + 1
+    return bool(text[at] < text[other])
+
+
+@entry
+def starts_of(keys: Indexes, counts: Wholes) -> int:
+    """Turns each count into the sum of those before it. Returns whether the keys ascend."""
+    total = descents = 0
+    for at in range(len(counts)):
+        counts[at], total = total, total + counts[at]
+    for at in range(len(keys) - 1):
+        descents += keys[at] > keys[at + 1]
+    return descents == 0
+
+
+class Merged(NamedTuple):
+    offsets: Wholes
+    places: Indexes  # of each row
+    shared: Indexes  # for each place, whether it has several rows
+
+
+@entry
+def merge_repeats(offsets: Wholes, items: Indexes, after: Indexes, count: int, to: Merged) -> int:
+    """Keeps each user's distinct items in place, after the `count` so far. Returns the new count.
+
+    `after` holds for each item the count after its latest place. With no `to.places`, only counts.
+    """
+    for user in range(len(offsets) - 1):
+        first = count
+        for row in range(offsets[user], offsets[user + 1]):
+            item = items[row]
+            is_repeat = signed(after[item]) > first
+            if not is_repeat:
+                count += 1
+                after[item] = count
+            if len(to.places):
+                place = signed(after[item]) - 1
+                to.places[row], to.shared[place], items[place] = place, is_repeat, item
+        to.offsets[user + 1] = count
+    return count

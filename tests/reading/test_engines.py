@@ -1,0 +1,177 @@
+"""Both engines give the same Dataset, notes and errors, whatever the file."""
+
+import gzip
+import threading
+from random import Random
+
+import pytest
+
+import cfrec
+from cfrec.data import arrays
+from cfrec.jit import choice
+from cfrec.reading import log, streams
+from cfrec.reading.compiled import grouping, intake, spellings
+from cfrec.reading.records import Splitter
+from helpers import as_csv, both_engines, contents, needs_numba, write
+
+IDS = [
+    str,
+    lambda n: f"{n % 7:0{n % 5}}",
+    lambda n: str(7**n),
+    lambda n: "0" * (n % 3) + str(10**19 + n),
+    lambda n: f"a-long-common-start-{n * 7919 % 101}",
+    lambda n: "abcdefgh"[: 1 + n % 8] + "z" * (n // 8),
+    lambda n: ["é", "É", "字", "😀", "٣", "\uffff", "x"][n % 7] + str(n // 7),
+    lambda n: " " * (n % 2) + str(n // 4) + "\xa0" * (n // 2 % 2),
+    lambda n: str(n) if n % 2 else f'Ab, "c":{n}',
+]
+RATINGS = [
+    lambda rng: str(rng.randint(-1, 5)),
+    lambda rng: rng.choice(["4", "4.0", " 3.5", "1e0"]),
+    lambda rng: str(rng.random()) if rng.random() < 0.1 else "2",
+]
+TIMES = [
+    lambda rng: str(rng.randrange(10**9, 10**9 + 50)),
+    lambda rng: str(rng.randrange(10**9, 2 * 10**9) * 1000 ** rng.randrange(4) + 1),
+    lambda rng: f"2024-01-{rng.randint(10, 28)}",
+    lambda rng: f"202401{rng.randint(10, 28)}",
+    lambda rng: str(45000 if rng.random() < 0.1 else 10**9),
+]
+ODD_CELLS = [
+    *("", " ", "NULL", "null", "NA", "user", "# a", "---", "x" * 2001, "1.2E+11", "1,234", "1.234"),
+    *('"', '"a"b', 'a"b', '""', ' "a"', '"a" ', '"a\nb"', "\n", "\t", ":", "\0", "9" * 25, "five"),
+]
+
+
+def random_file(rng, roles):
+    sep = rng.choice([",", ",", "\t", ";", " ", "::", "|"])
+    user, item, rating, time = map(rng.choice, (IDS, IDS, RATINGS, TIMES))
+    owners = [rng.randrange(30) for _ in range(rng.choice([30, 300, 300]))]
+    owners.sort(key=rng.choice([int, str, lambda _: 0]))
+    items, quoted = rng.choice([20, 90]), rng.choice([0, 0, 0.01, 1])
+
+    def written(cell):
+        needs_quotes = sep in cell or '"' in cell or rng.random() < quoted
+        return '"' + cell.replace('"', '""') + '"' if needs_quotes else cell
+
+    rows = [roles] * (rng.random() < 0.9)
+    for owner in owners:
+        cells = {"user": user(owner), "item": item(rng.randrange(items))}
+        cells |= {"rating": rating(rng), "timestamp": time(rng)}
+        rows.append([written(cells.get(role, role)) for role in roles])
+    for _ in range(rng.choice([0, 0, 1, 3])):
+        at = rng.randrange(len(rows) // 2, len(rows))
+        odd = [*rows[at]]
+        odd[rng.randrange(len(odd))] = rng.choice(ODD_CELLS)
+        rows[at] = rng.choice([odd, odd, odd, odd, roles, [*odd, ""], odd[:1], ["# a remark"]])
+    end = rng.choice(["", "", "", sep]) + rng.choice(["\n", "\r\n"])
+    return rng.choice([bytes, gzip.compress])("".join(sep.join(r) + end for r in rows).encode())
+
+
+def packed(data):
+    facts, parts = data.pack()
+    return facts, {name: (memoryview(a).format, bytes(a)) for name, a in parts.items()}
+
+
+def outcome(paths, options):
+    try:
+        data = cfrec.load(paths, **options)
+    except cfrec.DataError as error:
+        return str(error)
+    some = bytes(Random(1).choices([0, 1, 1], k=len(data.interactions)))
+    part = data.with_interactions(data.interactions.select(some))
+    return packed(data), packed(part.without_idle_ids())
+
+
+@pytest.fixture
+def small_steps(monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_SIZE", 300)
+    monkeypatch.setattr(intake, "BLOCKS_A_BATCH", 3)
+    monkeypatch.setattr(intake, "MOST_REMEMBERED", 5)
+    monkeypatch.setattr(log, "MOST_REMEMBERED", 5)
+    for module in (arrays, grouping):
+        monkeypatch.setattr(module, "AT_A_CALL", 16)
+    for module in (spellings, grouping):
+        monkeypatch.setattr(module, "AT_ONCE", 7)
+
+
+@needs_numba
+def test_random_files(small_steps, monkeypatch):
+    write("about.csv", "item,colour\n1,red\nnew,blue\n")
+    results = 0
+    for seed in range(400):
+        rng = Random(seed)
+        roles = ["user", "item", *(r for r in ("rating", "timestamp", "x") if rng.random() < 0.6)]
+        if rng.random() < 0.3:
+            rng.shuffle(roles)
+        paths = [write(f"{n}.csv", random_file(rng, roles)) for n in range(rng.choice([1, 1, 2]))]
+        choices = {
+            "skip_bad_lines": [True, True, False],
+            "times": [False, "if readable"],
+            "fold_ids": [False, False, True],
+            "min_rating": [None, 2.5],
+            "item_features": [None] * 5 + ["about.csv"],
+        }
+        options = {name: rng.choice(values) for name, values in choices.items()}
+        monkeypatch.setenv("CFREC_ENGINE", "python")
+        expected = outcome(paths, options)
+        monkeypatch.setenv("CFREC_ENGINE", "compiled")
+        assert outcome(paths, options) == expected, seed
+        results += not isinstance(expected, str)
+    assert 150 < results < 380
+
+
+@needs_numba
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{},{},4\n",
+        "{}\t{}\t4\r\n",
+        "{}::{}::4\n",
+        "{} {} 4\n",
+        "{},{},4,\n",
+        '"{}","{}, ""b""","4"\n',
+    ],
+)
+def test_plain_lines_never_reach_the_interpreter(line, monkeypatch):
+    rng, threads = Random(0), threading.active_count()
+    ids = [str(rng.randrange(10 ** rng.randint(1, 22))) for _ in range(40_000)]
+    rows = [(rng.choice(["", "customer-"]) + name, rng.choice(ids)) for name in ids]
+    path = write("f.csv", "".join(line.format(*row) for row in rows))
+    options = {"has_header": False, "user_col": "1", "item_col": "2", "rating_col": "3"}
+    monkeypatch.setenv("CFREC_ENGINE", "python")
+    expected = packed(cfrec.load(path, **options))
+    monkeypatch.setenv("CFREC_ENGINE", "compiled")
+    monkeypatch.delattr(log.Log, "add")
+    monkeypatch.delattr(arrays.Ids.__base__, "of")
+    assert packed(cfrec.load(path, **options)) == expected
+    assert threading.active_count() == threads
+
+
+@needs_numba
+def test_a_stream_changes_engine_midway(small_steps, monkeypatch):
+    rows = [(n % 17, f"i{n % 29}", n % 5) for n in range(400)]
+    path = write("f.csv", as_csv(rows))
+    monkeypatch.setenv("CFREC_ENGINE", "compiled")
+    assert choice.compiles(0)
+    answers, split = iter([False] * 3), []
+    plain = Splitter._plain
+    monkeypatch.setattr(Splitter, "_plain", lambda *given: split.append(1) or plain(*given))
+    monkeypatch.setattr(choice, "compiles", lambda _: next(answers, True))
+    monkeypatch.setattr("cfrec.reading.shortcut.expected_size", lambda _: 0)
+    assert contents(cfrec.load(path)) == {(str(user), item): value for user, item, value in rows}
+    assert len(split) == 3
+
+
+@both_engines
+@pytest.mark.parametrize("user", ["--- x", "# 7", "% off"])
+def test_a_user_who_looks_like_a_comment_costs_no_rows(user):
+    path = write("f.csv", f"item,user\na,A\nb,{user}\nc,B\n")
+    assert set(contents(cfrec.load(path))) == {("A", "a"), (user, "b"), ("B", "c")}
+
+
+@both_engines
+def test_a_bad_line_is_named_before_later_damage(small_steps):
+    rows = "A,a,4\n" * 60
+    with pytest.raises(cfrec.DataError, match="line 62: the rating"):
+        cfrec.load(write("f.csv", f"user,item,rating\n{rows}B,b,x\n{rows}\0"))
