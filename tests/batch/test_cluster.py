@@ -88,15 +88,15 @@ def test_a_cluster_gives_the_same_bytes(cfrec, shared, line, monkeypatch):
 
 @needs_numba
 def test_workers_are_told_the_engine_and_compile_under_auto(cfrec, tmp_path):
-    def has_compiled_kernels():
-        return "cfrec.kernels.compiled.jobs" in __import__("sys").modules
+    def has_machine_code():
+        return "cfrec.jit.calls" in __import__("sys").modules
 
-    line = "recommend --all-users --no-cache"
+    line = "recommend --demo --all-users"  # no chunk of it would load the engine by its size
     expected = cfrec(f"{line} --engine compiled").stdout
     with running_cluster(tmp_path, 1) as (address, _, client):
         for engine, compiled in (("python", False), ("auto", True)):
             assert cfrec(f"{line} --scheduler {address} --engine {engine}").stdout == expected
-            assert list(client.run(has_compiled_kernels).values()) == [compiled]
+            assert list(client.run(has_machine_code).values()) == [compiled]
 
 
 def held(client):

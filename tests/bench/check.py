@@ -4,8 +4,8 @@ The scores of up to COMPARED users are compared between the files. They may righ
 neighbours tie at the cut to K, and under usercf, where cfrec alone passes over users who have no
 item that the user lacks. So an independent float64 calculation, by each side's rule, gives each
 item the least and the most it can score under any choice among the tied, and every file must stay
-within both. Without a tie the two bounds are equal. Up to SAMPLE users who differ are checked so,
-and a few who agree.
+within both. Without a tie the two bounds are equal. SAMPLE users are checked so, first those who
+differ.
 """
 
 import random
@@ -109,7 +109,7 @@ def main(algo, data, who, *paths):
     for user in compared:
         alike = rest and all(same(ours.get(user, []), other.get(user, [])) for other in rest)
         (agree if alike else differ).append(user)
-    sample = differ[:SAMPLE] + agree[:20]
+    sample = (differ[: SAMPLE - 20] + agree + differ[SAMPLE - 20 :])[:SAMPLE]
     rows = [row_of[user] for user in sample]
     rules = {True: paths[:1], False: paths[1:]} if algo == "usercf" else {False: paths}
     for with_more, judged in rules.items():
