@@ -16,7 +16,6 @@ from typing import Any, get_args
 import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.extending import register_jitable
 
 from cfrec.jit import objects
 from cfrec.jit.loops import LOOPS, MODULES, name_of
@@ -31,10 +30,13 @@ _numba: Any = numba
 
 def main(share: int, shares: int) -> None:
     Thread(target=_exit_with_parent, daemon=True).start()
-    for module in MODULES:
-        import_module(f"cfrec.{module}")
-    for function in LOOPS:
-        register_jitable(forceinline=True, **_OPTIONS)(function)
+    scopes = [vars(import_module(f"cfrec.{module}")) for module in MODULES]
+    jit = _numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+    jitted = {id(function): jit(function) for function in LOOPS}
+    for scope in scopes:  # so that loops call each other's compiled forms
+        scope.update(
+            {name: jitted[id(value)] for name, value in scope.items() if id(value) in jitted}
+        )
     entries = [function for function, is_entry in LOOPS.items() if is_entry][share::shares]
     sys.stdout.buffer.write(objects.packed({name_of(each): _object_code(each) for each in entries}))
 
@@ -47,7 +49,10 @@ def _exit_with_parent() -> None:
 def _as_c_function(function: Callable[..., Any]) -> Any:
     """Each array becomes an address and a length, and each named tuple its fields."""
     types: list[Any] = []
-    scope = {"carray": _numba.carray, "function": function}
+    scope = {
+        "carray": _numba.carray,
+        "function": vars(sys.modules[function.__module__])[function.__name__],
+    }
 
     def argument(kind: Any) -> str:
         at = len(types)
@@ -75,7 +80,9 @@ def _object_code(function: Callable[..., Any]) -> bytes:
     """It defines the entry's name alone, and needs nothing but the C library."""
     compiled = _as_c_function(function)
     module = llvm.parse_assembly(compiled.inspect_llvm())
-    stubs = ["declare void @llvm.trap()"]
+    # The arrays are Python's, so there are no references to count.
+    stubs = [f"define void @NRT_{step}ref(ptr %p) {{ ret void }}" for step in ("inc", "dec")]
+    stubs.append("declare void @llvm.trap()")
     for values, stub in (
         (module.functions, 'define void @"{}"() {{ call void @llvm.trap() unreachable }}'),
         (module.global_variables, '@"{}" = global i64 0'),
@@ -88,11 +95,13 @@ def _object_code(function: Callable[..., Any]) -> bytes:
             value.name = name_of(function)
         elif not value.is_declaration:
             value.linkage = "internal"
+            if value.is_function and not re.match(_NEVER_CALLED, value.name):
+                value.add_function_attribute("alwaysinline")
         elif value.name.startswith(("numba_", "NRT_")):
             sys.exit(f"{name_of(function)} needs {value.name} with numba {numba.__version__}")
-    machine, passes = objects.target_machine(), llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()  # or the inlined loops would be emitted too
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    machine = objects.target_machine()
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    builder.getModulePassManager().run(module, builder)
     return bytes(machine.emit_object(module))
 
 

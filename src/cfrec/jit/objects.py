@@ -81,6 +81,7 @@ def _builders_environment() -> dict[str, str]:
     return environment | {
         "PYTHONPATH": os.pathsep.join(path),
         "NUMBA_BOUNDSCHECK": _bounds_check(),
+        "NUMBA_OPT": "0",  # each entry is optimised once, as a whole, and not loop by loop
         "NUMBA_DISABLE_INTEL_SVML": "1",
     }
 

@@ -1,9 +1,14 @@
-"""The best few of many, as a heap with the worst of them on top."""
+"""The best few of many, as a heap with the worst of them on top.
+
+A small one is kept wholly in order, worst first, which takes fewer guesses of the processor.
+"""
 
 from typing import NamedTuple
 
 from cfrec.jit.loops import Doubles, Indexes, Wholes, loop
 from cfrec.ranking import lowest_tie, precedes
+
+_SMALL = 64
 
 
 class Found(NamedTuple):
@@ -21,10 +26,12 @@ def offer(indexes: Indexes, scores: Doubles, size: int, index: int, score: float
         if precedes(score, index, scores[0], indexes[0]):
             _sink(indexes, scores, size, index, score)
         return size
-    at = size
-    while at and precedes(scores[(at - 1) >> 1], indexes[(at - 1) >> 1], score, index):
-        parent = (at - 1) >> 1
-        indexes[at], scores[at], at = indexes[parent], scores[parent], parent
+    at, small = size, len(indexes) <= _SMALL
+    while at:
+        above = at - 1 if small else (at - 1) >> 1
+        if not precedes(scores[above], indexes[above], score, index):
+            break
+        indexes[at], scores[at], at = indexes[above], scores[above], above
     indexes[at], scores[at] = index, score
     return size + 1
 
@@ -38,6 +45,12 @@ def floor_of(scores: Doubles, size: int) -> float:
 @loop
 def sort(indexes: Indexes, scores: Doubles, size: int) -> None:
     """Best first."""
+    if len(indexes) <= _SMALL:
+        for at in range(size >> 1):
+            other = size - 1 - at
+            indexes[at], indexes[other] = indexes[other], indexes[at]
+            scores[at], scores[other] = scores[other], scores[at]
+        return
     for last in range(size - 1, 0, -1):
         index, score = indexes[last], scores[last]
         indexes[last], scores[last] = indexes[0], scores[0]
@@ -47,12 +60,15 @@ def sort(indexes: Indexes, scores: Doubles, size: int) -> None:
 @loop
 def _sink(indexes: Indexes, scores: Doubles, size: int, index: int, score: float) -> None:
     """In place of the top."""
-    at, child = 0, 1
+    at, child, small = 0, 1, len(indexes) <= _SMALL
+    clearly_lower = lowest_tie(score)
+    while small and child < size and scores[child] < clearly_lower:
+        indexes[at], scores[at], at, child = indexes[child], scores[child], child, child + 1
     while child < size:
-        if child + 1 < size:
+        if not small and child + 1 < size:
             child += precedes(scores[child], indexes[child], scores[child + 1], indexes[child + 1])
         if not precedes(score, index, scores[child], indexes[child]):
             break
         indexes[at], scores[at] = indexes[child], scores[child]
-        at, child = child, 2 * child + 1
+        at, child = child, child + 1 if small else 2 * child + 1
     indexes[at], scores[at] = index, score

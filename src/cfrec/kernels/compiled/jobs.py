@@ -40,7 +40,7 @@ class CompiledFinder:
     def _scratch(self) -> Any:
         if not hasattr(self._own, "scratch"):
             layout = self._layout
-            width, links = len(layout.members), len(layout.bitset_of)
+            width, links = len(layout.degrees), len(layout.bitset_of)
             damped = bool(self._formula.damping)
             depth = ((search.WEIGHT_STEPS + 2) * links).bit_length() + 3
             self._own.scratch = search.Scratch(
@@ -51,6 +51,9 @@ class CompiledFinder:
                 counts=zeros("I", width),
                 sums=zeros("d", width * damped),
                 touched=zeros("I", width + 1),
+                grades=zeros("B", width + 1),
+                tally=zeros("I", search.GRADES),
+                picked=zeros("I", width + 1),
                 contenders=zeros("I", width * damped),
                 ceilings=zeros("d", width * damped),
             )

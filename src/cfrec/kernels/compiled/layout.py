@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 from cfrec.data.arrays import Rows, unsound, zeros
 from cfrec.jit.choice import compiled
-from cfrec.jit.loops import Doubles, Indexes, Singles, Wholes, entry, loop
-from cfrec.kernels.formulas import JACCARD, Formula, link_weight
+from cfrec.jit.loops import Doubles, Indexes, Wholes, entry, loop
+from cfrec.kernels.formulas import JACCARD, Formula, link_weight, may_be_neighbour
 
 _BITS_PER_STEP = 320  # adding so many bits costs about one step along a list
-_SCANNED_PER_STEP = 32  # and so does scanning so many positions
+_SCANNED_PER_STEP = 512  # and so does scanning so many positions
 _BITSET_BYTES_PER_LINK, _BITSET_BYTES_ANYWAY = 8, 32 << 20
 
 
 class Layout(NamedTuple):
-    members: Indexes  # by position, as are the next two
+    members: Indexes  # by position, as is the next
     degrees: Indexes
-    sizes: Singles  # the part of the formula's denominator that grows with the degree
+    sizes: Doubles  # the least in each word of what the degree adds to the formula's denominator
     words: int  # in a bitset
     bitsets: Wholes  # the first one is empty
     bitset_of: Indexes  # for each link; 0 if it has none
@@ -34,8 +34,9 @@ def lay_out(links_of: Rows, members_of: Rows, formula: Formula) -> Layout:
     if len(members_of.values) != len(links_of.values):
         raise unsound()
     padded = -(-width // 64) * 64
-    members, degrees, sizes = zeros("I", width), zeros("I", padded), zeros("f", padded)
-    compiled(_order)(links_of.offsets, formula, zeros("I", links + 2), members, degrees, sizes)
+    members, degrees, sizes = zeros("I", width), zeros("I", padded), zeros("d", padded // 64)
+    starts = zeros("I", links + 2)
+    del members[compiled(_order)(links_of.offsets, formula, starts, members, degrees, sizes) :]
     holders, weights = zeros("I", links), zeros("d", links if formula.damping else 0)
     compiled(_weigh)(members_of.offsets, formula, holders, weights)
     bitset_of = zeros("I", links)
@@ -86,9 +87,9 @@ def _order(
     starts: Indexes,
     members: Indexes,
     degrees: Indexes,
-    sizes: Singles,
-) -> None:
-    """A counting sort. The last word is padded with the last member's degree."""
+    sizes: Doubles,
+) -> int:
+    """A counting sort. Returns how many have links enough to be anybody's neighbour."""
     most = len(starts) - 2
     for member in range(len(members)):
         starts[most - (offsets[member + 1] - offsets[member]) + 1] += 1
@@ -98,12 +99,14 @@ def _order(
         degree = offsets[member + 1] - offsets[member]
         members[starts[most - degree]], degrees[starts[most - degree]] = member, degree
         starts[most - degree] += 1
-    last, size = -1, 0.0
-    for position in range(len(degrees)):
-        degrees[position] = degree = degrees[min(position, len(members) - 1)]
-        if degree != last:
-            last, size = degree, degree ** (1.0 if formula.kind == JACCARD else formula.beta)
-        sizes[position] = size
+    eligible = 0
+    for position in range(len(degrees)):  # the last word is padded with the last member's degree
+        degrees[position] = degrees[min(position, len(members) - 1)]
+        eligible += may_be_neighbour(formula.min_overlap, degrees[position], formula)
+    for word in range(len(sizes)):
+        degree = degrees[min(64 * word + 63, max(eligible - 1, 0))]
+        sizes[word] = degree ** (1.0 if formula.kind == JACCARD else formula.beta)
+    return min(eligible, len(members))
 
 
 @entry

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cfrec.jit.loops import Wholes, loop
 
-TILE = 64  # words that are added up together; their planes stay in the fastest cache
+TILE = 128  # words that are added up together; their planes stay in the fastest cache
 MOST_PLANES = 48
 
 
@@ -31,8 +31,9 @@ def lowest_bit(word: int) -> int:
 
 
 @loop
-def clear(planes: Planes) -> None:
-    planes.words[: planes.width * planes.depth] = 0
+def clear(planes: Planes, first: int, size: int) -> None:
+    for plane in range(planes.depth):
+        _tile(planes, plane, first, size)[:] = 0
 
 
 @loop
@@ -45,12 +46,27 @@ def count_at(planes: Planes, word: int, bit: int) -> int:
 
 @loop
 def at_least(planes: Planes, word: int, least: int) -> int:
-    """The members of a word whose count reaches `least`. The highest plane that differs decides."""
-    reaching = -1
+    """The members of a word whose count reaches `least`."""
+    reaching = 0 if least >> planes.depth else -1
+    for plane in range(planes.depth if reaching else 0):
+        reaching = _compare(reaching, planes.words[plane * planes.width + word], least >> plane)
+    return reaching
+
+
+@loop
+def all_at_least(planes: Planes, first: int, least: int, reaching: Wholes) -> None:
+    """Likewise for a tile."""
+    reaching[:] = -1
     for plane in range(planes.depth):
-        bits, needed = planes.words[plane * planes.width + word], -(least >> plane & 1)
-        reaching = (bits & reaching) | (~needed & (bits | reaching))
-    return 0 if least >> planes.depth else reaching
+        bits = _tile(planes, plane, first, len(reaching))
+        for word in range(len(reaching)):
+            reaching[word] = _compare(reaching[word], bits[word], least >> plane)
+
+
+@loop
+def _compare(reaching: int, bits: int, least: int) -> int:
+    """One plane more, from the lowest up: the highest that differs decides."""
+    return (bits & reaching) | (((least & 1) - 1) & (bits | reaching))
 
 
 @loop
