@@ -84,16 +84,15 @@ def flag_at_least(singles: Singles, doubles: Doubles, least: float, flags: Bytes
 @entry
 def pick_texts(text: Bytes, offsets: Wholes, gap: int, keys: Indexes, to: Bytes, at: Wholes) -> int:
     """Copies some texts, each without its last `gap` bytes. `at` gets their new offsets."""
-    written = at[0]
     for number in range(len(keys)):
         key = signed(keys[number])
-        if key + 1 >= len(offsets):
+        if key + 1 >= len(offsets) or not 0 <= offsets[key] <= offsets[key + 1] - gap <= len(text):
             return -1
-        start, end = offsets[key], offsets[key + 1] - gap
-        if not 0 <= start <= end <= len(text) or written + end - start > len(to):
-            return -1
-        for position in range(start, end):
-            to[written] = text[position]
-            written += 1
-        at[number + 1] = written
+        at[number + 1] = at[number] + offsets[key + 1] - gap - offsets[key]
+    if at[len(keys)] > len(to):
+        return -1
+    for number in range(len(keys)):
+        start, written = max(offsets[keys[number]], 0), max(at[number], 0)
+        for place in range(at[number + 1] - written):
+            to[written + place] = text[start + place]
     return 0

@@ -24,25 +24,60 @@ class Cells(NamedTuple):
 
 
 @loop
+def natural(index: int) -> int:
+    """Tells the compiler that an index is not negative, which saves a test at each use."""
+    return index & (2**62 - 1)
+
+
+@loop
 def word_at(text: Bytes, start: int, size: int) -> int:
-    """Up to 7 bytes as one number. The compiler makes one load of this."""
-    at, word = start & (2**62 - 1), 0
+    """Up to 8 bytes as one number. The compiler makes one load of this."""
+    at, word, half = natural(start), 0, 4 * min(size, 8)
     for place in range(8):
         word |= signed(text[at + place]) << (8 * place)
-    return word & ((1 << (8 * min(size, 7))) - 1)
+    return word & ((1 << half << half) - 1)
 
 
 @entry
 def split(text: Bytes, size: int, form: Form, marks: Indexes, cells: Cells, room: int) -> int:
     """The number of lines, or 0 if one is not plain. Each list of cells has `room` places."""
-    lead, found = form.sep & 255, 0
+    lead, found = form.sep & 255, 1
+    marks[0] = 0
     for at in range(size):  # without a branch, as the ends of cells cannot be predicted
-        marks[found & (2**62 - 1)] = at
+        marks[natural(found)] = at + 1
         found += (text[at] == lead) | (text[at] == _NEWLINE)
+    rows = 0
+    if form.sep_size == 1 and form.sep != _SPACE and not form.quoting:
+        rows = _by_columns(text, form, marks, found, cells, room)
+    return rows or _by_cells(text, form, marks, found, cells, room)
+
+
+@loop
+def _by_columns(
+    text: Bytes, form: Form, marks: Indexes, found: int, cells: Cells, room: int
+) -> int:
+    """The usual case: each mark starts a cell, and each line has all its fields."""
+    rows, faults = divmod(found - 1, form.fields)
+    for column in range(form.fields):
+        is_last = column == form.fields - 1
+        for row in range(rows):
+            end = signed(marks[natural(row * form.fields + column + 1)]) - 1
+            faults += (text[natural(end)] == _NEWLINE) != is_last
+        if column < len(form.list_of) and form.list_of[column] >= 0:
+            first = form.list_of[column] * room
+            for row in range(rows):
+                at, place = natural(row * form.fields + column), natural(first + row)
+                cells.starts[place], cells.ends[place] = marks[at], marks[at + 1] - 1
+    return 0 if faults else rows
+
+
+@loop
+def _by_cells(text: Bytes, form: Form, marks: Indexes, found: int, cells: Cells, room: int) -> int:
+    lead = form.sep & 255
     width, usual = len(form.list_of), 0
     row = column = start = unnamed_bytes = 0
-    for number in range(found):
-        end = mark = signed(marks[number])
+    for number in range(1, found):
+        end = mark = natural(signed(marks[number]) - 1)
         if mark < start:
             continue
         if form.sep_size > 1 and text[mark] == lead:
@@ -62,9 +97,9 @@ def split(text: Bytes, size: int, form: Form, marks: Indexes, cells: Cells, room
         if column >= width:
             unnamed_bytes += end - start
         elif form.list_of[column] >= 0:
-            place = (form.list_of[column] * room + row) & (2**62 - 1)
+            place = natural(form.list_of[column] * room + row)
             cells.starts[place], cells.ends[place] = start, end
-        start, column = mark + 1, column + 1
+        start, column = natural(mark + 1), natural(column + 1)
         if text[mark] == _NEWLINE:
             usual = usual or column
             if column != usual or column < width or (unnamed_bytes and column != form.fields):
@@ -77,12 +112,13 @@ def split(text: Bytes, size: int, form: Form, marks: Indexes, cells: Cells, room
 def _unquote(text: Bytes, start: int) -> tuple[int, int]:
     """In place. The cell's new end, or -1 if it runs on; and the place after its last quote."""
     end = at = start
-    while text[at] != _NEWLINE:
-        if text[at] == _QUOTE:
+    while text[natural(at)] != _NEWLINE:
+        if text[natural(at)] == _QUOTE:
             at += 1
-            if text[at] != _QUOTE:
+            if text[natural(at)] != _QUOTE:
                 return end, at
-        text[end] = text[at]
+        if end < at:
+            text[end] = text[at]
         end, at = end + 1, at + 1
     return -1, at
 
@@ -90,15 +126,13 @@ def _unquote(text: Bytes, start: int) -> tuple[int, int]:
 @entry
 def join(text: Bytes, cells: Cells, joined: Bytes, offsets: Indexes) -> None:
     """Each cell, and a NUL after it."""
-    written = 0
+    written = offsets[0] = 0
     for row in range(len(cells.starts)):
         start, end = signed(cells.starts[row]), signed(cells.ends[row])
         for at in range(start, end, 8):
-            word, last = word_at(text, at, 7), text[at + 7]
-            to = (written + at - start) & (2**62 - 1)
-            for place in range(7):
+            word, to = word_at(text, at, 8), natural(written + at - start)
+            for place in range(8):
                 joined[to + place] = (word >> (8 * place)) & 255
-            joined[to + 7] = last
         written += end - start + 1
         joined[written - 1], offsets[row + 1] = 0, written
 

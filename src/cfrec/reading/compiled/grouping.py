@@ -4,6 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import compress, pairwise
 
 from cfrec.data import moves
@@ -16,6 +17,8 @@ from cfrec.reading.compiled.spellings import AT_ONCE, HashedSpellings
 from cfrec.reading.compiled.threads import meanwhile
 from cfrec.reading.log import Log
 from cfrec.reading.spellings import Spellings
+
+_WORTH_A_THREAD = 200_000  # ids to sort
 
 
 def ordered(spellings: Spellings, more: Iterable[str]) -> tuple[Ids, "array[int]"] | None:
@@ -43,18 +46,29 @@ def ordered(spellings: Spellings, more: Iterable[str]) -> tuple[Ids, "array[int]
 
 
 def _sorted_codes(names: HashedSpellings) -> "array[int]":
-    count, texts, run = len(names), (names.table.text, names.table.offsets), 1
+    count, texts = len(names), (names.table.text, names.table.offsets)
     old, new = (sorting.Keyed(zeros("q", count), zeros("I", count)) for _ in range(2))
 
     def within(keyed: sorting.Keyed, part: slice) -> sorting.Keyed:
         return sorting.Keyed(view(keyed.keys)[part], view(keyed.codes)[part])
 
-    for part in stretches(count):
-        compiled(sorting.make_keys)(*texts, part.start, within(old, part))
-    while run < count:
-        for part in stretches(count, max(2 * run, AT_A_CALL)):
-            compiled(sorting.merge_runs)(*texts, run, within(old, part), within(new, part))
-        old, new, run = new, old, 2 * run
+    def make_keys(skipped: int) -> int:
+        make = compiled(sorting.make_keys)
+        return min(make(*texts, p.start, skipped, within(old, p)) for p in stretches(count))
+
+    def merge(run: int, part: slice) -> None:
+        compiled(sorting.merge_runs)(*texts, run, within(old, part), within(new, part))
+
+    if common_start := make_keys(0):
+        make_keys(common_start)
+    passes = (count - 1).bit_length()
+    half = min(1 << passes >> 1, AT_A_CALL) if count > _WORTH_A_THREAD else AT_A_CALL
+    for run in (1 << done for done in range(passes)):
+        parts = list(stretches(count, max(2 * run, half)))
+        for own, *other in (parts[pair] for pair in stretches(len(parts), 2)):
+            with meanwhile(*(partial(merge, run, part) for part in other)):
+                merge(run, own)
+        old, new = new, old
     codes: array[int] = old.codes
     return codes
 

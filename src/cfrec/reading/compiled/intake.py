@@ -7,13 +7,15 @@ at fault is left to the interpreter, which alone says what is wrong.
 from array import array
 from bisect import bisect_left
 from itertools import accumulate, cycle, pairwise
-from mmap import mmap
-from typing import NamedTuple
+from functools import partial
+from struct import calcsize
+from typing import Any, NamedTuple
 
 from cfrec.data.arrays import zeros
 from cfrec.data.bulk import take
 from cfrec.jit.choice import compiled
 from cfrec.reading.compiled.cells import PADDING, Cells, Form, join, split
+from cfrec.reading.compiled.memory import with_room
 from cfrec.reading.compiled.spellings import HashedSpellings
 from cfrec.reading.compiled.threads import meanwhile
 from cfrec.reading.log import MOST_REMEMBERED, Log, holds_rating
@@ -25,22 +27,23 @@ _LONGEST_BLOCK = 1 << 17  # no limit on a line or a cell is lower
 
 
 class _Batch(NamedTuple):
-    text: bytearray
+    text: memoryview
     block_ends: list[int]
     rows: int  # 0 unless every line is plain
     columns: dict[int, Cells]
 
 
 class _Scratch:
-    """Room for the worst case. Only the pages that are written to take memory."""
+    """Used again for each batch, as fresh memory is slow."""
 
     def __init__(self) -> None:
-        self._words = memoryview(b"").cast("I")
+        self._bytes = memoryview(b"")
 
-    def parts(self, *sizes: int) -> list[memoryview]:
-        if sum(sizes) > len(self._words):
-            self._words = memoryview(mmap(-1, 8 * sum(sizes))).cast("I")
-        return [self._words[a:b] for a, b in pairwise(accumulate(sizes, initial=0))]
+    def parts(self, code: Any, *sizes: int) -> list[memoryview]:
+        size = sum(sizes) * calcsize(code)
+        self._bytes = with_room(self._bytes, 0, size, is_dense=False)
+        values = self._bytes[:size].cast(code)
+        return [values[a:b] for a, b in pairwise(accumulate(sizes, initial=0))]
 
 
 class Intake:
@@ -56,7 +59,10 @@ class Intake:
         self._list_of = array("q", [-1]) * width
         for number, column in enumerate(self._used):
             self._list_of[column] = number
-        self._scratch = cycle([_Scratch(), _Scratch()])  # one for each batch in hand
+        self._scratch = cycle(
+            [(_Scratch(), _Scratch()) for _ in range(2)]
+        )  # two batches are in hand
+        self._spare = _Scratch()
         self._singly = 0  # blocks of a refused batch that are still ahead
 
     def add_plain(self, blocks: Lookahead, line: int) -> int:
@@ -86,12 +92,15 @@ class Intake:
                 break
             quoting = has_quotes
             encoded.append(block.encode())
-        text = bytearray().join([*encoded, bytes(PADDING)])
-        ends, size = list(accumulate(map(len, encoded))), len(text) - PADDING
-        if not size:
-            return _Batch(text, [], 0, {})
-        room = size // len(self._list_of) + 1
-        marks, *bounds = next(self._scratch).parts(size + 1, *[room * len(self._used)] * 2)
+        if not encoded:
+            return _Batch(memoryview(b""), [], 0, {})
+        for_text, for_cells = next(self._scratch)
+        ends = list(accumulate(map(len, encoded)))
+        size, room = ends[-1], ends[-1] // len(self._list_of) + 1
+        (text,), (marks,) = for_text.parts("B", size + PADDING), self._spare.parts("I", size + 2)
+        for end, part in zip(ends, encoded):
+            text[end - len(part) : end] = part
+        bounds = for_cells.parts("I", *[room * len(self._used)] * 2)
         form = Form(int.from_bytes(sep, "little"), len(sep), quoting, self._fields, self._list_of)
         rows = compiled(split)(text, size, form, marks, Cells(*bounds), room)
         columns = {
@@ -110,24 +119,24 @@ class Intake:
         known = {role: len(table) for role, table in tables.items()}
         cells = {role: batch.columns[at] for role, at in log.roles.columns.items()}
 
-        def number() -> dict[str, "array[int]"]:
-            roles = filter(cells.__contains__, tables)
-            return {role: tables[role].number_cells(batch.text, cells[role]) for role in roles}
+        def number(*roles: str) -> None:
+            for role in filter(cells.__contains__, roles):
+                codes[role] = tables[role].number_cells(batch.text, cells[role])
 
-        with meanwhile(number) as results:
+        codes: dict[str, array[int]] = {}
+        with meanwhile(partial(number, "user", "rating"), partial(number, "item")):
             upcoming = self._next_batch(blocks, len(batch.block_ends))
         if not self._is_clean(batch, {role: tables[role].since(known[role]) for role in tables}):
             for role, table in tables.items():
                 table.forget_since(known[role])
             return None
-        codes = results[0]
         log.users.codes += codes["user"]
         log.items.codes += codes["item"]
         if log.ratings:
             values = array(log.ratings.values.typecode, self._rating_of_code)
             log.ratings.values += take(values, codes["rating"], zeros(values.typecode, batch.rows))
         if log.times:
-            for text, first, end in _by_block(batch, cells["time"]):
+            for text, first, end in self._by_block(batch, cells["time"]):
                 log.times.add_joined(text, range(line + first, line + end))
         log.check_size()
         return upcoming
@@ -135,7 +144,7 @@ class Intake:
     def _is_clean(self, batch: _Batch, new: dict[str, list[str]]) -> bool:
         log = self._log
         if log.roles.unrated is not None:
-            for text, _, _ in _by_block(batch, batch.columns[log.roles.unrated]):
+            for text, _, _ in self._by_block(batch, batch.columns[log.roles.unrated]):
                 if any(map(holds_rating, set(text.split("\0")))):
                     return False
         if not (log.users.accepts(new["user"], log.header) and log.items.accepts(new["item"])):
@@ -146,6 +155,13 @@ class Intake:
             return False
         return True
 
+    def _by_block(self, batch: _Batch, cells: Cells) -> list[tuple[str, int, int]]:
+        """For each block, a column's cells with NUL between them, and its first and end row."""
+        offsets, words = self._spare.parts("I", batch.rows + 1, len(batch.text) // 4 + 1)
+        compiled(join)(batch.text, cells, joined := words.cast("B"), offsets)
+        rows = pairwise(bisect_left(cells.starts, end) for end in (0, *batch.block_ends))
+        return [(str(joined[offsets[a] : offsets[b] - 1], "utf-8"), a, b) for a, b in rows]
+
 
 def _can_split(block: str, sep: bytes, has_quotes: bool) -> bool:
     return (
@@ -155,11 +171,3 @@ def _can_split(block: str, sep: bytes, has_quotes: bool) -> bool:
         and b'"' not in sep
         and not (sep == b" " and "\t" in block)
     )
-
-
-def _by_block(batch: _Batch, cells: Cells) -> list[tuple[str, int, int]]:
-    """A column's cells in each block, with NUL between them; and the block's first and end row."""
-    joined, offsets = bytearray(len(batch.text)), zeros("I", batch.rows + 1)
-    compiled(join)(batch.text, cells, joined, offsets)
-    rows = pairwise(bisect_left(cells.starts, end) for end in (0, *batch.block_ends))
-    return [(joined[offsets[a] : offsets[b] - 1].decode(), a, b) for a, b in rows]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, signed
+from cfrec.reading.compiled.cells import natural
 
 _LEAST = -(2**63) + 1
 _MANY_DIGITS = -1  # the key of every whole number that is too long for one
@@ -14,11 +15,18 @@ class Keyed(NamedTuple):
 
 
 @entry
-def make_keys(text: Bytes, offsets: Wholes, first: int, keyed: Keyed) -> None:
-    """Whole numbers get negative keys, by value; other ids get their first bytes."""
+def make_keys(text: Bytes, offsets: Wholes, first: int, skipped: int, keyed: Keyed) -> int:
+    """Whole numbers get negative keys, by value; other ids get their bytes after the `skipped`.
+
+    Returns how many bytes at their start all share with the very first id.
+    """
+    common = offsets[1] - 1
     for at in range(len(keyed.keys)):
         start, end = offsets[first + at], offsets[first + at + 1] - 1
-        value, whole = 0, end > start
+        value, whole, same = 0, end > start, 0
+        while same < common and text[same] == text[start + same]:
+            same += 1
+        common = same
         for position in range(start, end):
             digit = signed(text[position]) - 48
             if not 0 <= digit <= 9:
@@ -26,9 +34,10 @@ def make_keys(text: Bytes, offsets: Wholes, first: int, keyed: Keyed) -> None:
                 break
             value = 10 * value + digit if value < 9 * 10**17 else _MANY_DIGITS - _LEAST
         lead = 0
-        for position in range(start, start + 7):
+        for position in range(start + skipped, start + skipped + 7):
             lead = lead << 8 | signed(text[min(position, end)])
         keyed.keys[at], keyed.codes[at] = _LEAST + value if whole else lead, first + at
+    return int(common)
 
 
 @entry
@@ -39,17 +48,19 @@ def merge_runs(text: Bytes, offsets: Wholes, run: int, old: Keyed, new: Keyed) -
         first = end
         middle, end = min(first + run, size), min(first + 2 * run, size)
         left, right = first, middle
-        for at in range(first, end):
-            if left == middle or right == end:
-                from_right = left == middle
-            elif old.keys[left] == old.keys[right]:
-                a, b = signed(old.codes[right]), signed(old.codes[left])
-                from_right = _is_before(text, offsets, a, b, old.keys[left] == _MANY_DIGITS)
-            else:
-                from_right = old.keys[right] < old.keys[left]
-            source = (right if from_right else left) & (2**62 - 1)
-            new.keys[at], new.codes[at] = old.keys[source], old.codes[source]
+        while left < middle and right < end:
+            a, b = old.keys[natural(left)], old.keys[natural(right)]
+            from_right = b < a
+            if a == b:
+                codes = signed(old.codes[right]), signed(old.codes[left])
+                from_right = _is_before(text, offsets, codes[0], codes[1], a == _MANY_DIGITS)
+            at, source = natural(left + right - middle), natural(left + (right - left) * from_right)
+            new.keys[at], new.codes[at] = min(a, b), old.codes[source]
             left, right = left + 1 - from_right, right + from_right
+        rest = left if left < middle else right
+        for at in range(left + right - middle, end):
+            new.keys[at], new.codes[at] = old.keys[rest], old.codes[rest]
+            rest += 1
 
 
 @loop

@@ -9,6 +9,7 @@ from cfrec.data.arrays import stretches, zeros
 from cfrec.jit.choice import compiled
 from cfrec.reading.compiled import hashing
 from cfrec.reading.compiled.cells import PADDING, Cells, find_joined
+from cfrec.reading.compiled.memory import reserved, with_room
 from cfrec.reading.spellings import Spellings
 
 AT_ONCE = 1 << 14  # spellings that are strings at one time
@@ -19,8 +20,10 @@ class HashedSpellings(Spellings):
 
     def __init__(self) -> None:
         secret = int.from_bytes(os.urandom(8), signed=True) | 1
-        self.table = hashing.Table(zeros("I", 2), zeros("q", 0), zeros("q", 1), bytearray(), secret)
-        self._count, self._scratch = 0, zeros("q", hashing.GROUP + 1)
+        slots, keys, offsets, text = (memoryview(zeros(code, 1)) for code in "IqqB")
+        self.table = hashing.Table(slots, keys, offsets, text, secret)
+        self._count = 0
+        self._scratch = hashing.Scratch(*(zeros("q", hashing.GROUP) for _ in range(3)))
         self._as_set: set[str] = set()  # the first so many, once somebody asks
 
     def __len__(self) -> int:
@@ -66,7 +69,7 @@ class HashedSpellings(Spellings):
             codes += self.number_cells(text, found)
         return codes
 
-    def number_cells(self, text: bytes | bytearray, cells: Cells) -> "array[int]":
+    def number_cells(self, text: bytes | memoryview, cells: Cells) -> "array[int]":
         codes = zeros("I", len(cells.starts))
         self._make_room(len(codes), len(text))
         self._count = compiled(hashing.number)(
@@ -76,15 +79,15 @@ class HashedSpellings(Spellings):
 
     def _joined(self, first: int, end: int) -> str:
         offsets = self.table.offsets
-        return str(memoryview(self.table.text)[offsets[first] : offsets[end]][:-1], "utf-8")
+        return str(self.table.text[offsets[first] : offsets[end]][:-1], "utf-8")
 
     def _make_room(self, cells: int, size: int) -> None:
-        table, most = self.table, len(self) + cells
-        for values in (table.keys, table.offsets):
-            values += zeros("q", most + 1 - len(values))
-        table.text.extend(bytes(max(0, table.offsets[len(self)] + size - len(table.text))))
-        if 2 * most > len(table.slots):
-            self.table = table._replace(slots=zeros("I", 2 << most.bit_length()))
+        count, most, (slots, keys, offsets, text, secret) = len(self), len(self) + cells, self.table
+        keys, offsets = (with_room(each, count + 1, most + 1) for each in (keys, offsets))
+        text = with_room(text, offsets[count], offsets[count] + size + PADDING)
+        self.table = hashing.Table(slots, keys, offsets, text, secret)
+        if 2 * most > len(slots):
+            self.table = self.table._replace(slots=reserved("I", 2 << most.bit_length()))
             self._reslot(0, free=False)
 
     def _reslot(self, first: int, free: bool) -> None:

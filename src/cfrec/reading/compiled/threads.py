@@ -3,27 +3,25 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Thread
-from typing import Any
 
 
 @contextmanager
-def meanwhile(*jobs: Callable[[], Any]) -> Iterator[list[Any]]:
-    """The list holds the jobs' results once the block has ended."""
-    results: list[Any] = [None] * len(jobs)
+def meanwhile(*jobs: Callable[[], object]) -> Iterator[None]:
+    """The jobs are done when the block has ended."""
     errors: list[Exception] = []
 
-    def run(at: int) -> None:
+    def run(job: Callable[[], object]) -> None:
         try:
-            results[at] = jobs[at]()
+            job()
         except Exception as error:
             errors.append(error)
 
     threads = []
     try:
-        for at in range(len(jobs)):
-            (thread := Thread(target=run, args=(at,))).start()
+        for job in jobs:
+            (thread := Thread(target=run, args=(job,))).start()
             threads.append(thread)
-        yield results
+        yield
     finally:
         for thread in threads:
             thread.join()
