@@ -11,7 +11,15 @@ from cfrec.reading.contents import GAPS, MARKERS, NO_RATING, NO_VALUE, TICKS, Ki
 from cfrec.reading.faults import BRACKETS, are_many
 from cfrec.reading.numbers import is_amount, is_number
 from cfrec.reading.options import SEPARATORS, ReadOptions
-from cfrec.reading.records import SECTIONS, BadLines, Splitter, trimmed
+from cfrec.reading.records import (
+    ROWS_A_BLOCK,
+    SECTIONS,
+    BadLines,
+    Block,
+    Splitter,
+    in_blocks,
+    trimmed,
+)
 from cfrec.reading.sample import Line, Text, usual_width
 from cfrec.reading.shapes import ANSWERS, Shape, layout_advice
 from cfrec.reading.table import Table
@@ -85,7 +93,19 @@ class ListFile:
             return trimmed(cells) == self.header
         return cells[0].startswith(("#", "`")) and bool(_COMMENT.match(cells[0]))
 
-    def records(self, bad: BadLines) -> Iterator[tuple[int, str, str]]:
+    def blocks(self, bad: BadLines) -> Iterator[Block]:
+        lines, users, items = list[int](), list[str](), list[str]()
+        for line, user, own in self._lists(bad):
+            lines += [line] * len(own)
+            users += [user] * len(own)
+            items += own
+            if len(items) >= ROWS_A_BLOCK:
+                yield Block((users, items), lines)
+                lines, users, items = [], [], []
+        if items:
+            yield Block((users, items), lines)
+
+    def _lists(self, bad: BadLines) -> Iterator[tuple[int, str, list[str]]]:
         line, baskets, padding = self._first_line, map(str, count(1)), self._padding
         splitter = Splitter(self.sep, self._text.quotes, bad.source)
         records = splitter.records(self._text.from_line(line), line)
@@ -98,9 +118,7 @@ class ListFile:
                 if not padding.isdisjoint(map(str.strip, items)):
                     items = [cell for cell in items if cell.strip() not in padding]
                 if items:
-                    user = cells[0] if self._owned else next(baskets)
-                    for item in items:
-                        yield line, user, item
+                    yield line, cells[0] if self._owned else next(baskets), items
 
 
 class MatrixFile:
@@ -162,7 +180,10 @@ class MatrixFile:
                 return f"{quoted(name)} sums up the others. Remove the totals."
         return None
 
-    def records(self, bad: BadLines) -> Iterator[tuple[int, str, str, str]]:
+    def blocks(self, bad: BadLines) -> Iterator[Block]:
+        return in_blocks(self._records(bad))
+
+    def _records(self, bad: BadLines) -> Iterator[tuple[int, str, str, str]]:
         users = map(str, count(1))
         for block in self._table.blocks(bad):
             for line, cells in zip(block.lines, zip(*block.columns)):

@@ -10,13 +10,11 @@ from cfrec.reading import faults, vocabulary
 from cfrec.reading.columns import Roles, find_roles
 from cfrec.reading.log import Log
 from cfrec.reading.options import SEPARATORS, ReadOptions
-from cfrec.reading.records import BadLines, Block, trimmed
+from cfrec.reading.records import BadLines, in_blocks, trimmed
 from cfrec.reading.sample import Text
 from cfrec.reading.shapes import Shape
-from cfrec.reading.shortcut import CompiledIfItPays
+from cfrec.reading.shortcut import CompiledIfItPays, hash_ids_if_it_pays
 from cfrec.reading.table import Table
-
-_ROWS_A_BLOCK = 5000
 
 
 def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabulary.ROLES) -> Log:
@@ -28,7 +26,9 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabular
         file = (MatrixFile if options.layout == "matrix" else ListFile)(text, options)
         own = roles[: 3 if options.layout == "matrix" else 2]
         log = Log(Roles({role: at for at, role in enumerate(own)}), options, bad, file.sep)
-        _add_all(log, file.records(bad))
+        hash_ids_if_it_pays(log, text.source)
+        for block in file.blocks(bad):
+            log.add(block)
         _finish(log, options.layout, file.sep, file.header)
         log.facts["numbered_users"] = file.numbers_users
         return log
@@ -86,7 +86,8 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
             else:
                 bad.report(number, f"expected {width} values but found {len(cells)}")
 
-    _add_all(log, records())
+    for block in in_blocks(records()):
+        log.add(block)
     return _finish(log, "rows", None, names or None)
 
 
@@ -99,11 +100,6 @@ def _cell(value: object) -> str:
         raise UsageError("A cell must be one value. For a DataFrame, use itertuples().")
     text = str(int(value) if isinstance(value, bool) else value)
     return "" if text in ("None", "nan", "NaT", "<NA>") else text
-
-
-def _add_all(log: Log, records: Iterator[tuple[Any, ...]]) -> None:
-    while rows := list(islice(records, _ROWS_A_BLOCK)):
-        log.add(Block.of(rows))
 
 
 def _finish(log: Log, layout: str, sep: str | None, header: list[str] | None) -> Log:

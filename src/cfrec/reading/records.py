@@ -3,13 +3,14 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from itertools import count, islice
 from threading import Lock
 from typing import Any, NamedTuple, Self
 
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading.streams import MAX_LINE_LENGTH, Lookahead
 
+ROWS_A_BLOCK = 5000  # where rows are gathered one by one
 MAX_CELLS = 1_000_000  # in one line
 SECTIONS = (
     "lines such as {} head the rows below them, so a row does not hold both of its ids. "
@@ -38,6 +39,11 @@ class Block(NamedTuple):
         """Each row is its line's number and then its cells."""
         lines, *columns = zip(*rows)
         return cls(columns, lines)
+
+
+def in_blocks(records: Iterator[tuple[Any, ...]]) -> Iterator[Block]:
+    while rows := list(islice(records, ROWS_A_BLOCK)):
+        yield Block.of(rows)
 
 
 class Remedy(NamedTuple):

@@ -32,3 +32,11 @@ class CompiledIfItPays:
 
             self._intake = intake.Intake(self._log, splitter, width, fields)
         return self._intake.add_plain(blocks, line) if self._intake else line
+
+
+def hash_ids_if_it_pays(log: Log, source: Source) -> None:
+    """For a file that the interpreter splits: machine code can still number and sort its items."""
+    if choice.compiles(expected_size(source) * _SECONDS_A_BYTE):
+        from cfrec.reading.compiled.spellings import HashedSpellings
+
+        log.items.keep_in(HashedSpellings())

@@ -6,8 +6,8 @@ at fault is left to the interpreter, which alone says what is wrong.
 
 from array import array
 from bisect import bisect_left
-from itertools import accumulate, cycle, pairwise
 from functools import partial
+from itertools import accumulate, cycle, pairwise
 from struct import calcsize
 from typing import Any, NamedTuple
 
