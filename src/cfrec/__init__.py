@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cfrec.errors import UsageError as UsageError
     from cfrec.evaluation.scoring import evaluate as evaluate
     from cfrec.filters import Filters as Filters
+    from cfrec.history import read_history as read_history
     from cfrec.jit.choice import set_engine as set_engine
     from cfrec.loading import from_rows as from_rows
     from cfrec.loading import load as load
@@ -28,6 +29,7 @@ _HOMES = {
     "errors": ("CfrecError", "DataError", "UnknownIdError", "UsageError"),
     "evaluation.scoring": ("evaluate",),
     "filters": ("Filters",),
+    "history": ("read_history",),
     "jit.choice": ("set_engine",),
     "loading": ("from_rows", "load"),
     "recommender": ("Recommender",),

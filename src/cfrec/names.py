@@ -1,19 +1,31 @@
-"""Ids as people give them, and the indexes that stand for them inside: the one way across."""
+"""Ids and titles as people give them, and the indexes that stand for them: the one way across."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
-from cfrec.data.arrays import Column, Ids, Picked
+from cfrec.data.arrays import Column, Ids, Picked, Texts
 from cfrec.data.dataset import Dataset
 from cfrec.errors import UnknownIdError, listed, quoted
+from cfrec.results import Match
+
+if TYPE_CHECKING:
+    from cfrec.titles import Titles
+
+_SHOWN = 8  # candidates in a message
+_NO_DIGITS = dict.fromkeys(b"0123456789")
+_TITLES: "WeakKeyDictionary[Texts, Titles]" = (
+    WeakKeyDictionary()
+)  # shared by all Names of a catalog
 
 
 class Names:
-    """`kind` is "user" or "item"."""
+    """`kind` is "user" or "item". An item is named by its exact id, or else by its title."""
 
     def __init__(self, data: Dataset) -> None:
         self._ids = {"user": data.interactions.users, "item": data.interactions.items}
-        titles = data.catalog.get("title")
+        self._interactions, titles = data.interactions, data.catalog.get("title")
         self._titles, self.has_titles = titles, titles is not None
         self.title = cache(lambda item: (titles[item] or None) if titles and item >= 0 else None)
         self._item = cache(data.interactions.items.__getitem__)
@@ -22,18 +34,92 @@ class Names:
         return self._ids[kind]
 
     def find(self, kind: str, given: Iterable[object]) -> list[int | None]:
-        return self._ids[kind].find_all(as_ids(given))
+        """An unknown name gives None. A title of several items is an error."""
+        names = as_ids(given)
+        found = self._ids[kind].find_all(names)
+        if kind == "item" and self.has_titles and None in found:
+            titled = self._titled(names, found)
+            found = [titled.get(name) if at is None else at for name, at in zip(names, found)]
+        return found
 
     def require(self, kind: str, given: Iterable[object], advice: str = "") -> list[int]:
-        """An unknown id is an error, which ends in `advice`."""
-        names = as_ids(given)
-        found = self.find(kind, names)
-        if None in found:
+        """An unknown name is an error, which ends in `advice`."""
+        names, indexes = as_ids(given), []
+        for name, at in zip(names, self._ids[kind].find_all(names)):
+            if at is None and kind == "item" and self.has_titles:
+                at = self._only_match(name)
+            if at is None:
+                raise UnknownIdError(self._unknown(kind, name) + advice)
+            indexes.append(at)
+        return indexes
+
+    @cached_property
+    def titles(self) -> "Titles":
+        """The items' titles, or else their ids."""
+        from cfrec.titles import Titles
+
+        texts = self._titles or self._ids["item"]
+        if texts not in _TITLES:
+            _TITLES[texts] = Titles(texts)
+        return _TITLES[texts]
+
+    def search(self, text: str, n: int) -> list[Match]:
+        """The best matches first, and among equals the items with the most users."""
+        items, best = self._ids["item"], list[int]()
+        offsets = self._interactions.by_item.offsets[:]
+        by_id = [at for at in [items.find(text.strip())] if at is not None]
+        for group in (by_id, *self.titles.search(text)):
+            if len(best) < n:
+                new = sorted(set(group).difference(best))
+                best += sorted(new, key=lambda at: offsets[at] - offsets[at + 1])[: n - len(best)]
+        return [Match(items[at], offsets[at + 1] - offsets[at], self.title(at)) for at in best]
+
+    def _titled(self, names: list[str], found: list[int | None]) -> dict[str, int]:
+        """A name that differs only in its digits from one that is no title is an id too.
+
+        So in a list of ids an unknown 300 is not the film, and costs no search.
+        """
+        shapes = [name if " " in name else name.translate(_NO_DIGITS) for name in names]
+        of_ids = {shape for shape, at in zip(shapes, found) if at is not None}
+        candidates = {}
+        for name, shape in zip(names, shapes):
+            if shape not in of_ids:
+                if self.titles.matches(name):
+                    candidates[name] = shape
+                else:
+                    of_ids.add(shape)
+        titles = (name for name, shape in candidates.items() if shape not in of_ids)
+        return {name: at for name in titles if (at := self._only_match(name)) is not None}
+
+    def _only_match(self, name: str) -> int | None:
+        found = self.titles.matches(name)
+        if len(found) > 1:
+            offsets = self._interactions.by_item.offsets
+            found.sort(key=lambda at: offsets[at] - offsets[at + 1])
             raise UnknownIdError(
-                f"Unknown {kind} {quoted(names[found.index(None)])}. The data's {kind}s are "
-                f"{listed(self._ids[kind], 3)}; ids are text, so 7 is not 007.{advice}"
+                f"{quoted(name)} is the title of {len(found):,} items: "
+                f"{self._candidates(self.of('item', found[: _SHOWN + 1]))}. "
+                "Name one by its id or its whole title."
             )
-        return [index for index in found if index is not None]
+        return found[0] if found else None
+
+    def _unknown(self, kind: str, name: str) -> str:
+        start = f"Unknown {kind} {quoted(name)}."
+        if kind == "item" and not name.isdecimal() and (near := self.search(name, _SHOWN)):
+            return f"{start} The nearest: {self._candidates([match.item for match in near])}."
+        if kind == "item" and self.has_titles and not name.isdecimal():
+            start += " No title is like it."
+        return (
+            f"{start} The data's {kind}s are {listed(self._ids[kind], 3)}; "
+            "ids are text, so 7 is not 007."
+        )
+
+    def _candidates(self, ids: list[str]) -> str:
+        titles = map(self.title, self.require("item", ids))
+        shown = [
+            f"{t[:200]!r} (id {quoted(id)})" if t else quoted(id) for id, t in zip(ids, titles)
+        ]
+        return ", ".join(shown[:_SHOWN] + ["..."] * (len(shown) > _SHOWN))
 
     def of(self, kind: str, indexes: Sequence[int]) -> list[str]:
         return list(map(self._item if kind == "item" else self._ids[kind].__getitem__, indexes))

@@ -29,7 +29,7 @@ from cfrec.models.base import Compares, Demand, Model, Predicts, Queries, Spread
 from cfrec.models.settings import Settings
 from cfrec.names import Names, as_ids
 from cfrec.ranking import best
-from cfrec.results import Contribution, Prediction, Recommendation
+from cfrec.results import Contribution, Match, Prediction, Recommendation
 
 
 class Visitor(NamedTuple):
@@ -91,6 +91,10 @@ class Recommender:
     def similar_items(self, item: object, n: int = 10) -> dict[str, float]:
         """{item: similarity}, most similar first."""
         return self._similar("item", item, n)
+
+    def search(self, text: str, n: int = 10) -> list[Match]:
+        """The items whose titles are most like `text`, and then the most popular first."""
+        return self.names.search(str(text), Length(n=n).n)
 
     def explain(
         self, user: object = None, item: object = None, *, liked: Iterable[object] = ()

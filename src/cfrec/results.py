@@ -27,3 +27,9 @@ class Prediction(NamedTuple):
     item: str
     prediction: float
     title: str | None
+
+
+class Match(NamedTuple):
+    item: str
+    users: int
+    title: str | None

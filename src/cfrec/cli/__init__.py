@@ -17,6 +17,7 @@ COMMANDS = (
     "recommend",
     "similar",
     "explain",
+    "search",
     "fit",
     "predict",
     "evaluate",

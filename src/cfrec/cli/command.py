@@ -198,7 +198,8 @@ def _parameter(declared: Option, several_by_default: str | None) -> click.Parame
     elif metavar == "TIME":
         kind = Duration()
     if declared.positional:
-        return click.Argument([declared.name], metavar=metavar, type=kind)
+        count = -1 if declared.repeatable else 1
+        return click.Argument([declared.name], True, metavar=metavar, type=kind, nargs=count)
     if several_by_default:
         kind, metavar, default = Several(kind), f"{metavar},...", several_by_default
     return click.Option(

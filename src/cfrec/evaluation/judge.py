@@ -75,7 +75,8 @@ class Judge:
         self._kept: deque[Recommender] = deque(maxlen=_KEPT_FITS)
         names, test = Names(self.train), fold.test
         self._user_of = names.find("user", test.users)
-        self._item_of = [-1 if at is None else at for at in names.find("item", test.items)]
+        items = names.ids("item").find_all(list(test.items))  # ids only, never titles
+        self._item_of = [-1 if at is None else at for at in items]
         liked = test.with_min_rating(least)
         self.cases = list(self._cases(liked))
         self.repeated = len(liked) - sum(case.total for case in self.cases)
