@@ -120,13 +120,13 @@ def _entries(source: Source, names: Names, encoding: str | None) -> Iterable[Ent
             if not (columns := _columns(header, sep)):
                 continue
             if not any(header[1:]) or (columns.get("rating") == 1 and not any(header[2:])):
-                return _typed(lines[at + 1 :], names, "rating" in columns)
+                return _typed(lines[at + 1 :], names, columns)
             body = iter(["\n".join(lines[at + 1 :])])
             records = Splitter(sep, None, source).records(body, at + 2)
             return _tabled(source, header, columns, records, names)
         if any(each.items for each in _readings(line, names)):
             break
-    return _typed(lines, names, False)
+    return _typed(lines, names, {})
 
 
 def _columns(header: list[str], sep: str) -> dict[str, int]:
@@ -188,12 +188,13 @@ def _tabled(
         yield Entry((title or id) + (f" ({released})" if released else ""), items, rating)
 
 
-def _typed(lines: list[str], names: Names, has_ratings: bool) -> Iterator[Entry]:
+def _typed(lines: list[str], names: Names, columns: dict[str, int]) -> Iterator[Entry]:
     """`Toy Story 3` is a title or a rating. The lines that leave no doubt decide, if they agree."""
     read = [readings for line in lines if (readings := _readings(line, names))]
+    read = _ids_or_titles(read, names, columns) if names.has_titles else read
     possible = [[each for each in readings if each.items] for readings in read]
     rated = {bool(known[0].rating) for known in possible if len(known) == 1}
-    rated = rated or {has_ratings}
+    rated = rated or {"rating" in columns}
     for readings, known in zip(read, possible):
         if len(known) == 1:
             yield known[0]
@@ -205,6 +206,24 @@ def _typed(lines: list[str], names: Names, has_ratings: bool) -> Iterator[Entry]
             last = readings[-1]
             telling = True in rated and last.rating and last.rating.value <= 10
             yield last if telling else readings[0]
+
+
+def _ids_or_titles(
+    read: list[list[Entry]], names: Names, columns: dict[str, int]
+) -> list[list[Entry]]:
+    """300 is an id among ids and a film under the heading `title`. Among titles it is either."""
+    known = [each.name for readings in read for each in readings if each.items]
+    ids = {name for name in known if names.ids("item").find(name) is not None}
+    among_titles = len(ids) < len(set(known)) and all(_by_title(name, names) for name in ids)
+
+    def settled(entry: Entry) -> Entry:
+        if "title" in columns:
+            return entry._replace(items=_by_title(entry.name, names))
+        if among_titles and entry.name in ids:
+            return entry._replace(items=list({*entry.items, *_by_title(entry.name, names)}))
+        return entry
+
+    return [list(map(settled, readings)) for readings in read]
 
 
 def _readings(line: str, names: Names) -> list[Entry]:

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from cfrec import progress
 from cfrec.data.arrays import Column, Ids, Picked, Texts
 from cfrec.data.dataset import Dataset
 from cfrec.errors import UnknownIdError, listed, quoted
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from cfrec.titles import Titles
 
 _SHOWN = 8  # candidates in a message
+_FEW = 3  # unknown names in a list that are worth a search for what was meant
 _NO_DIGITS = dict.fromkeys(b"0123456789")
 _TITLES: "WeakKeyDictionary[Texts, Titles]" = (
     WeakKeyDictionary()
@@ -88,6 +90,10 @@ class Names:
                     candidates[name] = shape
                 else:
                     of_ids.add(shape)
+        missed = [name for name, at in zip(names, found) if at is None and name not in candidates]
+        for name in missed if len(missed) <= _FEW else ():
+            if (" " in name or name.isalpha()) and self.search(name, 1):
+                progress.warn(self._unknown("item", name))
         titles = (name for name, shape in candidates.items() if shape not in of_ids)
         return {name: at for name in titles if (at := self._only_match(name)) is not None}
 
@@ -105,9 +111,10 @@ class Names:
 
     def _unknown(self, kind: str, name: str) -> str:
         start = f"Unknown {kind} {quoted(name)}."
-        if kind == "item" and not name.isdecimal() and (near := self.search(name, _SHOWN)):
+        worded = kind == "item" and any(map(str.isalpha, name))
+        if worded and (near := self.search(name, 5)):
             return f"{start} The nearest: {self._candidates([match.item for match in near])}."
-        if kind == "item" and self.has_titles and not name.isdecimal():
+        if worded and self.has_titles:
             start += " No title is like it."
         return (
             f"{start} The data's {kind}s are {listed(self._ids[kind], 3)}; "

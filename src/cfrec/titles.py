@@ -54,6 +54,26 @@ def _article_first(name: str) -> str:
     return f"{moved[2]} {moved[1]} {moved[3]}" if moved else name
 
 
+def spellings(title: str) -> list[str]:
+    """Ways to write a title: with its article first, without it, and by its other names."""
+    whole, year = _name_and_year(title)
+    main, *others = map(_article_first, _names(whole, year))
+    names = [main, _without_article(main), *others, _article_first(whole)]
+    return [f"{name} ({year})" if year else name for name in names if name]
+
+
+def _without_article(name: str) -> str:
+    """Empty if it has none."""
+    article = _LEADING_ARTICLE.match(name)
+    return name[article.end() :] if article else ""
+
+
+def _names(whole: str, year: int | None) -> list[str]:
+    """Only a film has other titles in brackets. A product has its colour or size there."""
+    others = [other for aka, other in _BRACKETS.findall(whole) if aka or year]
+    return [_BRACKETS.sub("", whole), *others]
+
+
 def _name_and_year(title: str) -> tuple[str, int | None]:
     name = _SERIES.sub("", title[:MAX_ID_LENGTH].strip())
     year = _YEAR.search(name)
@@ -62,12 +82,9 @@ def _name_and_year(title: str) -> tuple[str, int | None]:
 
 def _parsed(title: str) -> Title:
     whole, year = _name_and_year(title)
-    names = {whole}
-    if others := _BRACKETS.findall(whole):
-        # Only a film has other titles in brackets. A product has its colour or size there.
-        names |= {_BRACKETS.sub("", whole), *(other for aka, other in others if aka or year)}
+    names = {whole, *_names(whole, year)} if "(" in whole else {whole}
     names |= set(map(_article_first, names))
-    short = (name[start.end() :] for name in names if (start := _LEADING_ARTICLE.match(name)))
+    short = filter(None, map(_without_article, names))
     return Title(set(map(_key, names)), set(map(_key, short)), year)
 
 
@@ -97,7 +114,7 @@ class Titles:
         """Groups of equally good matches, the best first. A title may be in several."""
         words = plain(text[:MAX_ID_LENGTH]).split()[:_MOST_WORDS]
         if not words:
-            return []
+            return [] if text.strip() else [range(len(self._encoded))]
         inside: Sequence[int] = range(len(self._encoded))
         for word in sorted(words, key=len, reverse=True):
             inside = _holding(word, self._squashed, inside)

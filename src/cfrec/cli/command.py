@@ -208,10 +208,17 @@ def _parameter(declared: Option, several_by_default: str | None) -> click.Parame
         help=help + " Repeatable." * declared.repeatable,
         type=kind,
         multiple=declared.repeatable,
+        shell_complete=_complete_item if metavar == "ITEM" or declared.name == "item" else None,
         show_default=default not in (None, (), ...) and not declared.writes,
         **({"is_flag": True} if metavar is None else {}),
         **({"required": True} if default is ... else {"default": default}),
     )
+
+
+def _complete_item(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from cfrec.cli.completion import offers
+
+    return offers({name: ctx.params[name] for name in ctx.params if _is_typed(ctx, name)}, typed)
 
 
 def _section(declared: Option | None) -> str:
