@@ -51,6 +51,7 @@ lines"
         ("Ebb, 2\nEleven\n", {"14": -3.5, "8": 4}),
         ("title,rating\n5,4\n", {"11": 4}),
         ("5,4\nEleven,5\n", {"8": 5}),
+        ("Ebb - 2\n,5\n", {"14": -3.5}),
         ("Ebb 2,5\n", {"15": 5}),
         ("Eleven 4\nNo Such Film 9\n", {"8": -3.5}),
         ("Eleven 4\nVostok 13\n", {"8": 4}),

@@ -237,8 +237,8 @@ def _readings(line: str, names: Names) -> list[Entry]:
         at = names.ids("item").find(name)
         return Entry(name, _by_title(name, names) if at is None else [at], rating)
 
-    line = " ".join(line[:MAX_ID_LENGTH].replace("\t", ";").split()).strip(" ,;|")
-    if not line or line.startswith(("# ", "sep=")):
+    line = " ".join(line[:MAX_ID_LENGTH].replace("\t", ";").split()).rstrip(" ,;|")
+    if not line or re.match(r"# |sep=|[,;|][\d.,]+$", line):  # the last: a rating of nothing
         return []
     whole = entry(line, None)
     # In `Heat 4,5` the comma is decimal, and in `Rocky 2,5` it is not.
@@ -249,7 +249,7 @@ def _readings(line: str, names: Names) -> list[Entry]:
         return [whole]
     split = next((each for each in splits if each.items), splits[-1])
     # Punctuation counts for nothing in a title, yet `Toy Story, 3` is a rating.
-    marked = re.search(r"[,;:|=][ \"]*[\d.]+\"?$|[★⭐½☆*%]$", line)
+    marked = re.search(r"([,;:|=]| -)[ \"]*[\d.]+\"?$|[★⭐½☆*%]$", line)
     return [split] if marked and split.items else [whole, split]
 
 
