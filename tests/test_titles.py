@@ -88,6 +88,8 @@ def test_unknown_ids_in_a_filter_are_no_titles_and_cost_no_search(monkeypatch):
     monkeypatch.setattr(Titles, "matches", lambda _, name: asked.append(name))
     assert allowed([f"{prefix}{n}" for prefix in ("", "sku-") for n in range(100, 50_000)]) == []
     assert asked == ["100", "sku-100"]
+    assert allowed([f"{n:x}z0" for n in range(50_000)]) == []
+    assert len(asked) == 22
 
 
 def test_a_near_title_in_a_filter_is_pointed_out(cfrec):
@@ -115,6 +117,7 @@ def test_a_test_sets_ids_are_not_titles():
         ("ret lant", ["2"]),
         ("lantren", ["1", "2"]),
         ("retruns lantern", ["2"]),
+        ("the eleven 2005", ["8"]),
         ("CAFE", ["3"]),
         ("5 --n 2", ["5", "11"]),
         ("xylophone", []),

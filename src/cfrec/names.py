@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 8  # candidates in a message
 _FEW = 3  # unknown names in a list that are worth a search for what was meant
+_MANY = 20  # unknown codes that are no titles, after which no other code is tried
 _NO_DIGITS = dict.fromkeys(b"0123456789")
 _TITLES: "WeakKeyDictionary[Texts, Titles]" = (
     WeakKeyDictionary()
@@ -83,13 +84,14 @@ class Names:
         """
         shapes = [name if " " in name else name.translate(_NO_DIGITS) for name in names]
         of_ids = {shape for shape, at in zip(shapes, found) if at is not None}
-        candidates = {}
+        candidates, misses = {}, 0
         for name, shape in zip(names, shapes):
-            if shape not in of_ids:
+            if shape not in of_ids and (shape == name or misses < _MANY):
                 if self.titles.matches(name):
                     candidates[name] = shape
                 else:
                     of_ids.add(shape)
+                    misses += shape != name
         missed = [name for name, at in zip(names, found) if at is None and name not in candidates]
         for name in missed if len(missed) <= _FEW else ():
             if (" " in name or name.isalpha()) and self.search(name, 1):

@@ -130,6 +130,7 @@ class Titles:
         exact = [at for at in likely if key in (title := self._title(at)).keys | title.short_keys]
         if inside:
             return [exact, whole, starting, inside]
+        bare = dated[1] if (dated := _BARE_YEAR.fullmatch(bare)) else bare
         telling = [word for word in plain(bare).split()[:_MOST_WORDS] if not _is_article(word)]
         if telling and telling != words:
             return self.search(" ".join(telling))
