@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from cfrec import progress
-from cfrec.data.arrays import Column, Ids, Picked, Texts
+from cfrec.data.arrays import Column, Ids, Picked
 from cfrec.data.dataset import Dataset
 from cfrec.errors import UnknownIdError, listed, quoted
 from cfrec.results import Match
@@ -18,9 +17,6 @@ _SHOWN = 8  # candidates in a message
 _FEW = 3  # unknown names in a list that are worth a search for what was meant
 _MANY = 20  # unknown codes that are no titles, after which no other code is tried
 _NO_DIGITS = dict.fromkeys(b"0123456789")
-_TITLES: "WeakKeyDictionary[Texts, Titles]" = (
-    WeakKeyDictionary()
-)  # shared by all Names of a catalog
 
 
 class Names:
@@ -59,12 +55,9 @@ class Names:
     @cached_property
     def titles(self) -> "Titles":
         """The items' titles, or else their ids."""
-        from cfrec.titles import Titles
+        from cfrec.titles import titles_of
 
-        texts = self._titles or self._ids["item"]
-        if texts not in _TITLES:
-            _TITLES[texts] = Titles(texts)
-        return _TITLES[texts]
+        return titles_of(self._titles or self._ids["item"])
 
     def search(self, text: str, n: int) -> list[Match]:
         """The best matches first, and among equals the items with the most users."""

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import category, normalize
+from weakref import WeakKeyDictionary
 
 from cfrec.data.arrays import MAX_ID_LENGTH, Texts
 
@@ -210,6 +211,16 @@ class Titles:
     @cached_property
     def _squashed(self) -> list[str]:
         return self._text.encode().translate(None, b" ").decode().split("\0")
+
+
+_KNOWN: WeakKeyDictionary[Texts, Titles] = WeakKeyDictionary()
+
+
+def titles_of(texts: Texts) -> Titles:
+    """One for each catalog, so that what was worked out serves every later query."""
+    if texts not in _KNOWN:
+        _KNOWN[texts] = Titles(texts)
+    return _KNOWN[texts]
 
 
 def _holding(part: str, lines: list[str], among: Iterable[int]) -> list[int]:
