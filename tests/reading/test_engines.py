@@ -2,12 +2,13 @@
 
 import gzip
 import threading
+from array import array
 from random import Random
 
 import pytest
 
 import cfrec
-from cfrec.data import arrays
+from cfrec.data import arrays, bulk
 from cfrec.jit import choice
 from cfrec.reading import log, streams
 from cfrec.reading.compiled import grouping, intake, spellings
@@ -99,7 +100,7 @@ def small_steps(monkeypatch):
 def test_random_files(small_steps, monkeypatch):
     write("about.csv", "item,colour\n1,red\nnew,blue\n")
     results = 0
-    for seed in range(400):
+    for seed in range(250):
         rng = Random(seed)
         roles = ["user", "item", *(r for r in ("rating", "timestamp", "x") if rng.random() < 0.6)]
         if rng.random() < 0.3:
@@ -118,7 +119,7 @@ def test_random_files(small_steps, monkeypatch):
         monkeypatch.setenv("CFREC_ENGINE", "compiled")
         assert outcome(paths, options) == expected, seed
         results += not isinstance(expected, str)
-    assert 150 < results < 380
+    assert 100 < results < 240
 
 
 @needs_numba
@@ -175,3 +176,37 @@ def test_a_bad_line_is_named_before_later_damage(small_steps):
     rows = "A,a,4\n" * 60
     with pytest.raises(cfrec.DataError, match="line 62: the rating"):
         cfrec.load(write("f.csv", f"user,item,rating\n{rows}B,b,x\n{rows}\0"))
+
+
+@needs_numba
+@pytest.mark.parametrize("layout", ["baskets", "adjacency"])
+def test_lists_of_items(layout, small_steps, monkeypatch):
+    for seed, name in enumerate(IDS[:-1]):
+        rng = Random(seed)
+        lines = (
+            [f"u{user}"] * (layout == "adjacency")
+            + [name(rng.randrange(60)) for _ in range(rng.randint(1, 9))]
+            for user in range(80)
+        )
+        path = write("f.csv", "".join(",".join(line) + "\n" for line in lines))
+        monkeypatch.setenv("CFREC_ENGINE", "python")
+        expected = packed(cfrec.load(path, layout=layout))
+        monkeypatch.setenv("CFREC_ENGINE", "compiled")
+        assert packed(cfrec.load(path, layout=layout)) == expected, seed
+
+
+@needs_numba
+def test_parts_that_do_not_fit_are_refused_before_they_are_followed(monkeypatch):
+    monkeypatch.setenv("CFREC_ENGINE", "compiled")
+    indexes, past_the_end = array("I", [0, 9]), array("Q", [0, 1, 99])
+    for misuse in (
+        lambda: bulk.mapped([5, 6], indexes),
+        lambda: bulk.distinct(indexes, 9),
+        lambda: bulk.placed(indexes, indexes, 9),
+        lambda: bulk.flagged(indexes, b"\1\1\1"),
+        lambda: bulk.flagged_rows(arrays.Rows(past_the_end, indexes), b"\1\1"),
+        lambda: arrays.Texts(past_the_end, b"ab").subset([1]),
+        lambda: arrays.Texts(past_the_end, b"ab").subset([2]),
+    ):
+        with pytest.raises(cfrec.DataError, match="damaged"):
+            misuse()

@@ -54,10 +54,15 @@ def at_least(values: Sequence[float], least: float) -> bytes:
     """A flag for each value."""
     if not compiles(len(values) * 2 * _SECONDS):
         return bytes(map(least.__le__, values))
-    by_type = {"f": zeros("f", 0), "d": zeros("d", 0), view(values).format: values}
     flags = bytearray(len(values))
-    compiled(moves.flag_at_least)(by_type["f"], by_type["d"], least, flags)
+    compiled(moves.flag_at_least)(*by_precision(values), least, flags)
     return bytes(flags)
+
+
+def by_precision(values: Sequence[float]) -> tuple[Sequence[float], Sequence[float]]:
+    """As singles and as doubles, of which one is empty: an entry takes only one type of each."""
+    by_type = {"f": zeros("f", 0), "d": zeros("d", 0), view(values).format: values}
+    return by_type["f"], by_type["d"]
 
 
 # The rest is for use once `compiles` has said yes.

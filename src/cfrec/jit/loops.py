@@ -24,6 +24,7 @@ MODULES = (
     "data.moves",
     "data.sparse",
     "reading.epochs",
+    "reading.repeats",
     "reading.compiled.cells",
     "reading.compiled.hashing",
     "reading.compiled.sorting",

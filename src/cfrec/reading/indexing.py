@@ -4,16 +4,18 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 from cfrec import progress
-from cfrec.data.arrays import Ids, Rows, extend, gather
+from cfrec.data.arrays import Ids, Rows, extend, gather, zeros
+from cfrec.data.bulk import by_precision, flagged_rows
 from cfrec.data.interactions import Interactions
 from cfrec.errors import DataError
 from cfrec.jit import choice
 from cfrec.ranking import in_id_order
 from cfrec.reading.log import IdColumn, Log
+from cfrec.reading.repeats import find_overruling, flag_disputes
 from cfrec.reading.spellings import Spellings
 
 if TYPE_CHECKING:
@@ -40,18 +42,18 @@ def build_index(
         grouping = _Grouping(log, user_of_code, item_of_code, len(users))
     interactions = Interactions(users, items, grouping.by_user)
     times_decide = log.ratings and (log.times or log.roles.time_problem)
-    repeats = grouping.repeats() if times_decide or row_times else {}
+    positions, repeats = grouping.repeats() if times_decide or row_times else ((), Rows.of([]))
     if log.ratings:
         ratings = interactions.ratings = grouping.rearranged(log.ratings.values)
         interactions.has_negatives = log.ratings.has_negatives
         try:
-            _keep_latest_ratings(log, log.ratings.values, repeats, ratings)
+            _keep_latest_ratings(log, log.ratings.values, positions, repeats, ratings)
         except DataError as error:
             interactions.rating_problem = f"{error.text} (Times decide between repeated ratings.)"
     if row_times is not None:
         times = interactions.times = grouping.rearranged(row_times)
         earlier: dict[int, int] = {}  # row -> position
-        for position, shared in repeats.items():
+        for position, shared in zip(positions, repeats):
             *older, latest = sorted(shared, key=row_times.__getitem__)
             times[position] = row_times[latest]
             earlier |= dict.fromkeys(older, position)
@@ -88,9 +90,11 @@ class _Grouping:
         """A column of the log, to run beside `by_user`. Of repeats, the last row counts."""
         return _rearranged(column, self._stretches)
 
-    def repeats(self) -> dict[int, list[int]]:
-        """For each position in `by_user` that several rows share, those rows; all ascending."""
-        return self._repeats
+    def repeats(self) -> tuple[Sequence[int], Rows]:
+        """The positions in `by_user` that several rows share, and those rows; all ascending."""
+        shared = self._repeats.values()
+        offsets = array("Q", accumulate(map(len, shared), initial=0))
+        return list(self._repeats), Rows(offsets, array("I", chain.from_iterable(shared)))
 
 
 def _superseded(
@@ -161,18 +165,25 @@ def _merge_repeats(
 
 
 def _keep_latest_ratings(
-    log: Log, row_ratings: Sequence[float], repeats: dict[int, list[int]], ratings: "array[float]"
+    log: Log,
+    row_ratings: Sequence[float],
+    positions: Sequence[int],
+    repeats: Rows,
+    ratings: "array[float]",
 ) -> None:
     """The last row is in place already; where repeats disagree, a later time overrules it."""
-    disagree = (len(set(gather(row_ratings, shared))) > 1 for shared in repeats.values())
-    disputes = dict(compress(repeats.items(), disagree))
-    if disputes and log.roles.time_problem:
+    flags, seconds = bytearray(len(repeats.values)), len(repeats) * 500e-9
+    if flags:
+        columns = by_precision(row_ratings)
+        choice.run(flag_disputes, seconds)(repeats.offsets, repeats.values, *columns, flags)
+    if 1 in flags and log.roles.time_problem:
         raise DataError(log.roles.time_problem)
-    if not disputes or log.times is None:
+    if 1 not in flags or log.times is None:
         return
-    rows = sorted(row for shared in disputes.values() for row in shared)
-    time_of = dict(zip(rows, log.times.at(rows)))
-    for position, shared in disputes.items():
-        timed = [(time, row) for row in shared if (time := time_of[row]) is not None]
-        if len(timed) == len(shared):
-            ratings[position] = row_ratings[max(timed)[1]]
+    disputes = flagged_rows(repeats, bytes(flags))
+    pairs, latest = zeros("I", len(disputes)), zeros("I", len(disputes))
+    count = choice.run(find_overruling, seconds)(
+        disputes.offsets, disputes.values, log.times.at(disputes.values), pairs, latest
+    )
+    for pair, row in zip(pairs[:count], latest):
+        ratings[positions[pair]] = row_ratings[row]

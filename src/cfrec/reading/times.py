@@ -8,10 +8,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from itertools import accumulate, repeat
-from math import isfinite
+from math import isfinite, nan
 from typing import NamedTuple, Self
 
-from cfrec.data.arrays import extend, zeros
+from cfrec.data.arrays import extend, gather, zeros
+from cfrec.data.bulk import take
 from cfrec.errors import DataError, either, named, quoted
 from cfrec.jit import choice
 from cfrec.reading.epochs import LARGEST_SECONDS, in_seconds, read_epochs
@@ -104,30 +105,56 @@ class TimeColumn:
         lines = lines if isinstance(lines, range) else array("Q", lines)
         self.blocks.append(_Block(text, lines, self._file))
 
-    def at(self, rows: Sequence[int]) -> list[float | None]:
-        """The times of some rows, given in ascending order; None for an empty cell."""
-        found = []
+    def at(self, rows: Sequence[int]) -> "array[float]":
+        """The times of some rows; NaN for an empty cell."""
         starts, current, cells = self._starts(), -1, [""]
-        for row in rows:
+        is_many = 100 * len(rows) > starts[-1] and choice.compiles(len(rows) * 1e-6)
+        if is_many and (times := self._all_epochs()):
+            return take(times, rows, zeros("d", len(rows)))
+        found = {}
+        for row in sorted(rows):
             at = bisect_right(starts, row) - 1
             text, lines, file = self.blocks[at]
             if at != current:
                 current, cells = at, text.split("\0")
             offset = row - starts[at]
             cell = cells[offset].strip()
-            found.append(self._seconds(cell, lines[offset], file) if cell else None)
-        return found
+            found[row] = self._seconds(cell, lines[offset], file) if cell else nan
+        return array("d", gather(found, rows))
+
+    def _all_epochs(self) -> "array[float] | None":
+        times = array("d")
+        for block in self.blocks:
+            if not (seconds := self._epochs(block)):
+                return None
+            extend(times, seconds)
+        return times
+
+    def _epochs(self, block: _Block) -> Sequence[float] | None:
+        """A shortcut for a block of whole numbers."""
+        text, count = block.text, len(block.lines)
+        if block.file.is_compact or self._unit == "excel":
+            return None
+        if choice.compiles(count * 100e-9):
+            times = zeros("d", count)
+            cells = f"{text}\0".encode(errors="replace")
+            return times if choice.compiled(read_epochs)(cells, times) else None
+        if text.replace("\0", "").isdecimal():
+            with suppress(ValueError):
+                seconds = list(map(float, text.split("\0")))
+                return seconds if max(seconds) < LARGEST_SECONDS else None
+        return None
 
     def all(self) -> "array[float]":
         times = array("d")
-        for text, lines, file in self.blocks:
+        for block in self.blocks:
+            text, lines, file = block
             if not file.has_times:
                 raise DataError(
                     f"This needs times, and {file.bad.source} has no time column that cfrec "
                     "knows, though other files have. Give it one, named like theirs."
                 )
-            may_be_epochs = not file.is_compact and self._unit != "excel"
-            seconds = _epochs(text, len(lines)) if may_be_epochs else None
+            seconds = self._epochs(block)
             cells = () if seconds else map(str.strip, text.split("\0"))
             extend(times, seconds or list(map(self._seconds, cells, lines, repeat(file))))
         if not self._unit:
@@ -233,19 +260,6 @@ class TimeColumn:
                     places[order] = file.bad.place(lines[text.count("\0", 0, found.end())])
                     break
         return places
-
-
-def _epochs(text: str, count: int) -> Sequence[float] | None:
-    """A shortcut for a block of whole numbers."""
-    if choice.compiles(count * 100e-9):
-        times = zeros("d", count)
-        cells = f"{text}\0".encode(errors="replace")
-        return times if choice.compiled(read_epochs)(cells, times) else None
-    if text.replace("\0", "").isdecimal():
-        with suppress(ValueError):
-            seconds = list(map(float, text.split("\0")))
-            return seconds if max(seconds) < LARGEST_SECONDS else None
-    return None
 
 
 class _AmbiguousOrder(Exception):

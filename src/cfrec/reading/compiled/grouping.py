@@ -2,10 +2,9 @@
 
 from array import array
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import compress, pairwise
+from itertools import pairwise
 
 from cfrec.data import moves
 from cfrec.data.arrays import AT_A_CALL, Ids, Rows, picked, stretches, view, zeros
@@ -101,12 +100,13 @@ class CompiledGrouping:
     def rearranged(self, column: "array[float]") -> "array[float]":
         return placed(column, self._places, len(self.by_user.values)) if self._places else column
 
-    def repeats(self) -> dict[int, list[int]]:
-        rows_at = defaultdict(list)
-        if self._shared and (places := self._places):
-            for row in compress(range(len(places)), take(self._shared, places, places[:])):
-                rows_at[places[row]].append(row)
-        return dict(sorted(rows_at.items()))
+    def repeats(self) -> tuple[Sequence[int], Rows]:
+        extra = len(self._places) - len(self.by_user.values) if self._places else 0
+        own, ends, rows = zeros("I", extra), zeros("Q", extra + 1), zeros("I", 2 * extra)
+        if extra:
+            count = compiled(sorting.list_repeats)(self._places, self._shared, own, ends, rows)
+            del own[count:], ends[count + 1 :], rows[ends[-1] :]
+        return own, Rows(ends, rows)
 
 
 def _merge(offsets: "array[int]", values: "array[int]", items: int, to: sorting.Merged) -> int:

@@ -88,7 +88,7 @@ def starts_of(keys: Indexes, counts: Wholes) -> int:
 class Merged(NamedTuple):
     offsets: Wholes
     places: Indexes  # of each row
-    shared: Indexes  # for each place, whether it has several rows
+    shared: Indexes  # for each place, how many rows it has
 
 
 @entry
@@ -107,6 +107,26 @@ def merge_repeats(offsets: Wholes, items: Indexes, after: Indexes, count: int, t
                 after[item] = count
             if len(to.places):
                 place = signed(after[item]) - 1
-                to.places[row], to.shared[place], items[place] = place, is_repeat, item
+                to.places[row], items[place] = place, item
+                to.shared[place] += 1
         to.offsets[user + 1] = count
+    return count
+
+
+@entry
+def list_repeats(
+    places: Indexes, shared: Indexes, own: Indexes, ends: Wholes, rows: Indexes
+) -> int:
+    """Lists the places with several rows in `own`, and those rows. This uses `shared` up."""
+    count = 0
+    for place in range(len(shared)):
+        size, shared[place] = signed(shared[place]), 0
+        if size > 1:
+            own[count], ends[count + 1] = place, ends[count] + size
+            shared[place] = ends[count] + 1
+            count += 1
+    for row in range(len(places)):
+        after = signed(shared[places[row]])
+        if after:
+            rows[after - 1], shared[places[row]] = row, after + 1
     return count
