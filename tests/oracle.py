@@ -78,9 +78,12 @@ class Oracle:
         history = {i: self.weight(*r) for i, r in self.links["user"].get(user, {}).items()}
         if isinstance(liked, dict):
             least = max(0, self.options.get("min_rating", 0))
-            history = {i: self.weight(r, self.newest) for i, r in liked.items() if r >= least}
+            history = {i: weight for i, weight in history.items() if i not in liked}
+            history |= {i: self.weight(r, self.newest) for i, r in liked.items() if r >= least}
         elif liked:
-            history = dict.fromkeys(liked, 1)
+            own = {i: rating for i, (rating, _) in self.links["user"].get(user, {}).items()}
+            usual = math.fsum(own.values()) / len(own) if any(own.values()) else 1
+            history |= {i: self.weight(own.get(i, usual), self.newest) for i in liked}
         terms = defaultdict(list)
         if self.algo == "usercf":
             for peer, similarity in self.neighbours("user", user, self.k, history, peers=True):
@@ -96,6 +99,30 @@ class Oracle:
         return {item: math.fsum(values) for item, values in terms.items()}
 
     def recommend(self, user, n=10, liked=None, allowed=lambda item: True, include_seen=False):
-        seen = () if include_seen else liked or self.seen[user]
-        scores = self.scores(user, liked).items()
+        disliked = [i for i, r in liked.items() if r < 0] if isinstance(liked, dict) else []
+        seen = {*disliked, *(() if include_seen else [*(liked or ()), *self.seen.get(user, ())])}
+        scores = self.lowered(self.scores(user, liked), disliked).items()
         return top({i: s for i, s in scores if s > 0 and i not in seen and allowed(i)}, n)
+
+    def lowered(self, scores, disliked):
+        """Each of a dislike's 30 nearest loses the squared cosine of its nearest dislike."""
+        users, share = self.links["item"], defaultdict(float)
+        for own in disliked:
+            mine = set(users.get(own, ()))
+            cosines = {
+                item: len(mine & set(theirs)) / math.sqrt(len(mine) * len(theirs))
+                for item, theirs in users.items()
+                if item != own and mine & set(theirs)
+            }
+            for item, cosine in top(cosines, 30):
+                share[item] = max(share[item], cosine**2)
+        return {item: score - abs(score) * share[item] for item, score in scores.items()}
+
+
+def capped(ranking, genres, most, n):
+    """Down the ranking, each item that leaves no genre with more than `most`."""
+    taken = []
+    for item in ranking:
+        if all(sum(genre in genres[other] for other in taken) < most for genre in genres[item]):
+            taken.append(item)
+    return taken[:n]

@@ -18,8 +18,8 @@ SOURCE = ROOT / "src/cfrec"
 # Each may import only from those before it.
 LAYERS = (
     "version errors progress options machine permissions files jit digits ranking results data "
-    "reading kernels models titles names history filters recommender store loading batch api "
-    "evaluation cli __main__"
+    "reading kernels models titles names history genres filters members dislikes answers "
+    "recommender queries store loading batch api evaluation cli __main__"
 )
 ONLY_IN = {
     **dict.fromkeys(("click", "tqdm"), ("cli",)),

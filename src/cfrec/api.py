@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from cfrec.batch import jobs as batch_jobs
 from cfrec.batch.runner import Runner
 from cfrec.files import StrPath, check_targets, replacing
-from cfrec.filters import NO_FILTERS, Filters, make_policy
+from cfrec.filters import NO_FILTERS, Filters
 from cfrec.models.base import Demand
 from cfrec.permissions import Access
 from cfrec.recommender import Recommender
@@ -24,7 +24,7 @@ def recommend_many(
     scheduler: str | None = None,
 ) -> Iterator[Recommendation]:
     """Stream the lists of `users`, or of all users. `jobs=None` uses every core if that pays."""
-    policy = make_policy(recommender.data, n, filters, fallback)
+    policy = recommender.sieve.policy(n, filters, fallback)
     everyone = range(len(recommender.names.ids("user")))
     members = everyone if users is None else recommender.members(users, policy.fallback)
     with Runner(jobs, scheduler) as runner:

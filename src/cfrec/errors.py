@@ -6,7 +6,12 @@ from itertools import islice
 
 _NAMED = r"\x02(\w+)=?([^\x02\x03]*)\x03"  # `quoted` leaves no control character in users' text
 _EITHER = r"\x0e([^\x0e\x1f]*)\x1f([^\x0e\x0f]*)\x0f"
-_IN_PYTHON = {"data": "load()", "model": "open_model()", "genre": "genres"}
+_IN_PYTHON = {
+    "data": "load()",
+    "model": "open_model()",
+    "genre": "genres",
+    "exclude_genre": "exclude_genres",
+}
 
 
 class CfrecError(Exception):

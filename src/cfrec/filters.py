@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, Literal, NamedTuple
 
 from cfrec.data.dataset import Dataset
+from cfrec.genres import Cap, Genres, without
 from cfrec.names import Names, as_ids
 from cfrec.options import Options, option
 
@@ -21,6 +22,12 @@ class Filling(Length):
     )
 
 
+class Variety(Options):
+    title = Length.title
+
+    max_per_genre: int | None = option(None, "N", "List at most N items of any one genre.", low=1)
+
+
 class Filters(NamedTuple):
     """All of these apply together, before the cut to n. Unknown ids are harmless."""
 
@@ -29,6 +36,8 @@ class Filters(NamedTuple):
     exclude_pairs: Collection[tuple[object, object]] = ()  # (user, item)
     genres: Collection[str] = ()  # an item needs any one of them
     include_seen: bool = False
+    exclude_genres: Collection[str] = ()  # an item may have none of them
+    max_per_genre: int | None = None
 
 
 NO_FILTERS = Filters()
@@ -42,30 +51,55 @@ class Policy(NamedTuple):
     hidden: dict[int | str, list[int]]  # by user; by id for unknown users, who may get a fallback
     include_seen: bool
     fallback: bool
+    cap: Cap | None = None
+
+
+class Sieve:
+    """Turns filters into policies for one dataset."""
+
+    def __init__(self, data: Dataset, names: Names) -> None:
+        self._data, self._names = data, names
+        self._genres: Genres | None = None
+
+    def policy(self, n: int, filters: Filters, fallback: Any = None) -> Policy:
+        filling, names = Filling(n=n, fallback=fallback), self._names
+        hidden = defaultdict(list)
+        if columns := list(zip(*filters.exclude_pairs)):
+            users, items = map(as_ids, columns)
+            for name, user, at in zip(users, names.find("user", users), names.find("item", items)):
+                if at is not None:
+                    hidden[name if user is None else user].append(at)
+        most = Variety(max_per_genre=filters.max_per_genre).max_per_genre
+        cap = Cap(self._genres_for("max_per_genre"), most) if most else None
+        permitted, fills = self.permitted(filters), bool(filling.fallback)
+        return Policy(filling.n, permitted, dict(hidden), filters.include_seen, fills, cap)
+
+    def permitted(self, filters: Filters, among: bytes | None = None) -> bytes | None:
+        """A flag for each item, or None if all are permitted."""
+        excluded = self._indexes(filters.exclude)
+        wanted, unwanted = as_ids(filters.genres or ()), as_ids(filters.exclude_genres or ())
+        if not (excluded or wanted or unwanted) and filters.only is None:
+            return among
+        flags = bytearray(among or b"\1" * len(self._names.ids("item")))
+        if filters.only is not None:
+            before, flags = flags, bytearray(len(flags))
+            for item in self._indexes(filters.only):
+                flags[item] = before[item]
+        for item in excluded:
+            flags[item] = 0
+        if wanted:
+            flags = without(flags, ~self._genres_for("genre").items_in(wanted))
+        if unwanted:
+            flags = without(flags, self._genres_for("exclude_genre").items_in(unwanted))
+        return bytes(flags)
+
+    def _indexes(self, items: Iterable[object]) -> list[int]:
+        return [index for index in self._names.find("item", items) if index is not None]
+
+    def _genres_for(self, option: str) -> Genres:
+        self._genres = self._genres or Genres(self._data, option)
+        return self._genres
 
 
 def make_policy(data: Dataset, n: int, filters: Filters, fallback: Any) -> Policy:
-    filling, names = Filling(n=n, fallback=fallback), Names(data)
-
-    def indexes(items: Iterable[object]) -> set[int]:
-        return {index for index in names.find("item", items) if index is not None}
-
-    permitted, excluded = None, indexes(filters.exclude)
-    allowed = None if filters.only is None else indexes(filters.only)
-    if genres := as_ids(filters.genres or ()):
-        in_genres = set(data.items_in_genres(genres))
-        allowed = in_genres if allowed is None else allowed & in_genres
-    if excluded or allowed is not None:
-        flags = bytearray([allowed is None]) * len(data.interactions.items)
-        for item in allowed or ():
-            flags[item] = 1
-        for item in excluded:
-            flags[item] = 0
-        permitted = bytes(flags)
-    hidden = defaultdict(list)
-    if columns := list(zip(*filters.exclude_pairs)):
-        users, items = map(as_ids, columns)
-        for name, user, at in zip(users, names.find("user", users), names.find("item", items)):
-            if at is not None:
-                hidden[name if user is None else user].append(at)
-    return Policy(filling.n, permitted, dict(hidden), filters.include_seen, bool(filling.fallback))
+    return Sieve(data, Names(data)).policy(n, filters, fallback)

@@ -1,52 +1,36 @@
-"""The one path that every answer takes: ids in and out, seen items, filters and the fallback."""
+"""The one path that every answer takes, with ids in and out."""
 
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, SupportsFloat
+from math import fsum
+from typing import Any
 
 from cfrec import progress
+from cfrec.answers import Answers, Lister
 from cfrec.data import sparse
-from cfrec.data.arrays import (
-    MAX_MAGNITUDE,
-    Arrays,
-    Column,
-    Lists,
-    Picked,
-    Row,
-    Rows,
-    Texts,
-    gather,
-    zeros,
-)
+from cfrec.data.arrays import Arrays, Column, Lists, Picked, Texts, gather, zeros
 from cfrec.data.dataset import Dataset, require_dataset
-from cfrec.errors import UsageError, named, quoted
-from cfrec.filters import NO_FILTERS, Filters, Length, Policy, make_policy
+from cfrec.errors import UsageError, counted, listed, named, quoted
+from cfrec.files import StrPath
+from cfrec.filters import NO_FILTERS, Filters, Length, Policy, Sieve
 from cfrec.jit import choice
+from cfrec.members import (
+    DISLIKE,
+    Member,
+    Opinions,
+    Visitor,
+    demand_of,
+    of_member,
+    opinions,
+    visitor,
+)
 from cfrec.models import registry
-from cfrec.models.base import Compares, Demand, Model, Predicts, Queries, Spread, Work
+from cfrec.models.base import Compares, Demand, Model, Predicts, Spread, Term, Work
 from cfrec.models.settings import Settings
 from cfrec.names import Names, as_ids
 from cfrec.ranking import best
 from cfrec.results import Contribution, Match, Prediction, Recommendation
-
-
-class Visitor(NamedTuple):
-    """Someone who is not in the data. Without a history, only the fallback serves them."""
-
-    name: str = "visitor"
-    liked: Sequence[int] = ()
-    ratings: Sequence[float] = ()  # of the liked items, if any were given
-    disliked: Sequence[int] = ()
-
-
-Member = int | Visitor  # whom a list is for
-
-
-class Answers(NamedTuple):
-    lists: Lists
-    own: Sequence[int]  # how many of each list come from the model, and not from the fallback
 
 
 class Recommender:
@@ -67,6 +51,7 @@ class Recommender:
             Names(self.data),
             Texts.of([settings.algo, registry.POPULAR.algo]),
         )
+        self.sieve = Sieve(self.data, self.names)
         self._model_class = registry.model_class(settings.algo)
 
     def recommend(
@@ -75,44 +60,49 @@ class Recommender:
         n: int = 10,
         *,
         liked: Iterable[object] = (),
+        disliked: Iterable[object] = (),
         filters: Filters = NO_FILTERS,
         fallback: str | None = None,
     ) -> list[Recommendation]:
-        """The best n items for a user, or for a visitor who `liked` items or {item: rating}."""
-        policy = make_policy(self.data, n, filters, fallback)
-        members = [self.member(user, liked, policy.fallback)]
+        """The best n items for a user, for a visitor who `liked` items or {item: rating}, or
+        for a user with those on top of their own. Popularity needs nobody.
+        """
+        policy = self.sieve.policy(n, filters, fallback)
+        members = [self.member(user, opinions(liked, disliked), policy.fallback)]
         self.fit(demand_of(members))
         return list(map(Recommendation, *self.columns(members, self.answer(members, policy))))
 
     def similar_users(self, user: object, n: int = 10) -> dict[str, float]:
         """{user: similarity}, most similar first."""
-        return self._similar("user", user, n)
+        return self._similar("user", user, self.sieve.policy(n, NO_FILTERS))
 
-    def similar_items(self, item: object, n: int = 10) -> dict[str, float]:
+    def similar_items(
+        self, item: object, n: int = 10, *, filters: Filters = NO_FILTERS
+    ) -> dict[str, float]:
         """{item: similarity}, most similar first."""
-        return self._similar("item", item, n)
+        return self._similar("item", item, self.sieve.policy(n, filters))
 
     def search(self, text: str, n: int = 10) -> list[Match]:
         """The items whose titles are most like `text`, and then the most popular first."""
         return self.names.search(str(text), Length(n=n).n)
 
     def explain(
-        self, user: object = None, item: object = None, *, liked: Iterable[object] = ()
+        self,
+        user: object = None,
+        item: object = None,
+        *,
+        liked: Iterable[object] = (),
+        disliked: Iterable[object] = (),
     ) -> list[Contribution]:
         """The parts of an item's score, largest first. They add up to the score."""
-        members, names = [self.member(user, liked)], self.names
-        (target,) = names.require("item", [item])
-        self.fit(demand_of(members))
-        terms, kind = self.model.terms(self._queries(members), target), self.model.explains_by
-        if all(isinstance(term.because, int) for term in terms):
-            terms.sort(key=lambda term: term.because)
-        order, _ = best({at: term.contribution for at, term in enumerate(terms)}, len(terms) or 1)
-        rows, subject = [], (*self._names_of(members), *names.of("item", [target]))
-        for because, *numbers in map(terms.__getitem__, order):
-            about = because if isinstance(because, int) and kind == "item" else target
-            because = names.ids(kind)[because] if isinstance(because, int) else because
-            rows.append(Contribution._make((*subject, because, *numbers, names.title(about))))
-        return rows
+        return self.parts(self.member(user, opinions(liked, disliked)), item)
+
+    def with_catalog(self, path: StrPath, encoding: str | None = None) -> "Recommender":
+        """The same model, with the titles and genres of this file for the items that it has."""
+        from cfrec.reading.recatalog import with_catalog
+
+        data = with_catalog(self.data, path, encoding)
+        return Recommender(data, self.settings).with_state(self.model.state)
 
     def predict(
         self, pairs: Iterable[tuple[object, object]], *, fallback: str | None = None
@@ -157,6 +147,7 @@ class Recommender:
     def with_state(self, state: Arrays) -> "Recommender":
         """Start from what a model of the same data, whose settings serve these, has worked out."""
         self.model = self._model_class(self.data, self.settings, state)
+        vars(self).pop("lister", None)
         return self
 
     def under(self, settings: Settings) -> "Recommender":
@@ -180,9 +171,15 @@ class Recommender:
         compares = issubclass(self._model_class, Compares)
         return self if compares else Recommender(self.data, registry.COMPARER)
 
-    def similar(self, kind: str, members: Sequence[int], n: int) -> Lists:
+    @cached_property
+    def lister(self) -> Lister:
+        return Lister(self.model)
+
+    def similar(self, kind: str, members: Sequence[int], policy: Policy) -> Lists:
+        if kind == "item":
+            return self.lister.similar_items(members, policy)
         assert isinstance(self.model, Compares)
-        return self.model.similar(kind, members, n)
+        return self.model.similar(kind, members, policy.n)
 
     def members(self, users: Iterable[object], fallback: bool) -> Sequence[Member]:
         """With a fallback, an unknown user is a visitor without a history."""
@@ -193,45 +190,68 @@ class Recommender:
         advice = f" For a new user, use {named('liked')} or {named('fallback', 'popular')}."
         return self.names.require("user", [""] if fallback else given, advice)
 
-    def member(self, user: object, liked: Iterable[object] = (), fallback: bool = False) -> Member:
-        history = as_ids(liked)
-        if (user is None) == (not history):
-            raise UsageError("Name either a user or the items that a visitor liked.")
-        if not history:
-            return self.members([user], fallback)[0]
-        items = self.names.require("item", history)
-        if not isinstance(liked, Mapping):
-            return Visitor(liked=sorted(set(items)))
-        rated = sorted(dict(zip(items, map(_as_rating, liked.values()))).items())
-        good = {
-            item: rating for item, rating in rated if rating >= (self.settings.least_liked or 0)
-        }
-        disliked = [item for item, _ in rated if item not in good]
-        return Visitor(liked=list(good), ratings=list(good.values()), disliked=disliked)
+    def member(
+        self,
+        user: object,
+        today: Opinions,
+        fallback: bool = False,
+        note: Callable[[str], object] = progress.note,
+    ) -> Member:
+        """With a fallback, what the data lacks is passed over, and a `note` says so."""
+        who = Visitor() if user is None else self.members([user], fallback)[0]
+        if not today:
+            if user is not None or self.settings.algo != registry.POPULAR.algo:
+                if user is None and not fallback:
+                    raise UsageError(
+                        "Name either a user or the items that a visitor liked. "
+                        f"For the bestsellers, use {named('fallback', 'popular')}."
+                    )
+                return who
+        elif user is not None and isinstance(who, Visitor):
+            note(f"Passed over the unknown user {quoted(who.name)}.")
+        items = self.known_items([item for item, _ in today], fallback, note)
+        rated = [(item, rating) for item, (_, rating) in zip(items, today) if item is not None]
+        if today and not rated:
+            return who
+        (name,), least = self._names_of([who]), self.settings.least_liked or 0
+        return visitor(
+            self.data.interactions, name, who if isinstance(who, int) else None, rated, least
+        )
+
+    def known_items(
+        self, given: Sequence[str], fallback: bool, note: Callable[[str], object]
+    ) -> Sequence[int | None]:
+        if not fallback:
+            return self.names.require("item", given)
+        found = self.names.find("item", given)
+        if unknown := dict.fromkeys(name for name, at in zip(given, found) if at is None):
+            note(f"Passed over {counted(len(unknown), 'unknown item')}: {listed(unknown, 5)}.")
+        return found
 
     def answer(self, members: Sequence[Member], policy: Policy) -> Answers:
-        """The lists of a block of members, for whom the model has been fitted."""
-        n = min(policy.n, len(self.names.ids("item")))
+        return self.lister.answer(members, policy)
 
-        def top(block: Sequence[Member]) -> Lists:
-            return self.model.top(self._queries(block, policy), n)
-
-        users = demand_of(members).users
-        if len(users) == len(members):
-            lists = top(users)
-        else:
-            known = iter(top(users) if users else ())
-
-            def row(member: Member) -> Row:
-                if isinstance(member, int):
-                    return next(known)
-                return next(iter(top([member]))) if member.liked or member.disliked else ((), ())
-
-            lists = Lists.of(map(row, members))
-        own = lists.indexes.lengths
-        if policy.fallback and min(own) < n:
-            lists = self._filled(list(lists), members, policy._replace(n=n))
-        return Answers(lists, own)
+    def parts(self, member: Member, item: object) -> list[Contribution]:
+        names, query = self.names, of_member(self.data.interactions, member)
+        (target,) = names.require("item", [item])
+        self.fit(demand_of([member]))
+        terms = self.model.terms(query, target)
+        if all(isinstance(term.because, int) for term in terms):
+            terms.sort(key=lambda term: term.because)
+        kinds = ["item" if query.users is None else self.model.explains_by] * len(terms)
+        disliked = member.disliked if terms and isinstance(member, Visitor) else ()
+        if disliked and (loss := self.lister.dislikes.losses(disliked).get(target)):
+            lost = loss.of(fsum(term.contribution for term in terms))
+            terms.append(Term(loss.disliked, loss.similarity, DISLIKE, -lost))
+            kinds.append("item")
+        order, _ = best({at: term.contribution for at, term in enumerate(terms)}, len(terms) or 1)
+        rows, subject = [], (*self._names_of([member]), *names.of("item", [target]))
+        for at in order:
+            because, *numbers = terms[at]
+            about = because if isinstance(because, int) and kinds[at] == "item" else target
+            because = names.ids(kinds[at])[because] if isinstance(because, int) else because
+            rows.append(Contribution._make((*subject, because, *numbers, names.title(about))))
+        return rows
 
     def columns(self, members: Sequence[Member], answers: Answers) -> list[Column]:
         """The answers as the columns of `Recommendation`."""
@@ -269,61 +289,16 @@ class Recommender:
         users = self.names.ids("user")
         return [users[member] if isinstance(member, int) else member.name for member in members]
 
-    def _queries(self, block: Sequence[Any], policy: Policy | None = None) -> Queries:
-        """`block` is known users, or one visitor."""
-        data, known = self.data.interactions, isinstance(block[0], int)
-        items = data.by_user.take(block) if known else Rows.of([block[0].liked])
-        blocked = items
-        if policy and (not known or policy.hidden or policy.include_seen or data.below_min):
-            blocked = Rows.of(self._blocked(member, policy) for member in block)
-        permitted, ratings = policy and policy.permitted, () if known else block[0].ratings
-        return Queries(block if known else None, items, blocked, permitted, ratings)
-
-    def _blocked(self, member: Member, policy: Policy) -> Sequence[int]:
-        if isinstance(member, int):
-            seen, hidden = self.data.interactions.seen(member), policy.hidden.get(member, ())
-        else:
-            seen, hidden = [*member.liked, *member.disliked], policy.hidden.get(member.name, ())
-        return hidden if policy.include_seen else [*seen, *hidden] if hidden else seen
-
-    def _filled(self, rows: list[Row], members: Sequence[Member], policy: Policy) -> Lists:
-        for fallback in self._fallbacks:
-            short = [at for at, (items, _) in enumerate(rows) if len(items) < policy.n]
-            blocked = Rows.of([*self._blocked(members[at], policy), *rows[at][0]] for at in short)
-            strangers = Queries(None, Rows.of([()] * len(short)), blocked, policy.permitted)
-            for at, (items, scores) in zip(short, fallback.top(strangers, policy.n)):
-                rows[at] = [*rows[at][0], *items][: policy.n], [*rows[at][1], *scores][: policy.n]
-        return Lists.of(rows)
-
-    @cached_property
-    def _fallbacks(self) -> list[Model[Any]]:
-        """Popularity; and where that looks only at recent rows, all-time popularity after it."""
-        liked = replace(self.data.with_min_rating(0), memo=None)
-        recent = registry.POPULAR.replace(
-            half_life=self.settings.half_life, window=self.settings.window
-        )
-        fallbacks = [Recommender(liked, each) for each in dict.fromkeys((recent, registry.POPULAR))]
-        for fallback in fallbacks:
-            fallback.fit(Demand())
-        return [fallback.model for fallback in fallbacks]
-
     def _in_one_go(self, work: Work) -> list[Any]:
         work.prepare()
         starts = range(0, len(work.members), 100)  # so that Ctrl-C is heard
         return [work.function(self.model, work.members[at : at + 100]) for at in starts]
 
-    def _similar(self, kind: str, member: object, n: int) -> dict[str, float]:
-        asked = kind, self.names.require(kind, [member]), Length(n=n).n
-        self.comparer.fit(Demand(similar=asked))
-        ((neighbours, similarities),) = self.comparer.similar(*asked)
+    def _similar(self, kind: str, member: object, policy: Policy) -> dict[str, float]:
+        members = self.names.require(kind, [member])
+        self.comparer.fit(Demand(similar=(kind, members, policy.n)))
+        ((neighbours, similarities),) = self.comparer.similar(kind, members, policy)
         return dict(zip(self.names.of(kind, neighbours), similarities))
-
-
-def demand_of(members: Sequence[Member]) -> Demand:
-    if isinstance(members, range):
-        return Demand(members)
-    liked = [item for member in members if isinstance(member, Visitor) for item in member.liked]
-    return Demand([member for member in members if isinstance(member, int)], liked)
 
 
 def _numbered(lists: Lists, owners: Sequence[int], own: Sequence[int]) -> list["array[int]"]:
@@ -333,9 +308,3 @@ def _numbered(lists: Lists, owners: Sequence[int], own: Sequence[int]) -> list["
     number = choice.run(sparse.number_rows, rows * 3e-7)
     number(lists.indexes.offsets, array("I", owners), array("I", own), *columns)
     return columns
-
-
-def _as_rating(value: object) -> float:
-    if not isinstance(value, SupportsFloat) or not abs(float(value)) <= MAX_MAGNITUDE:
-        raise UsageError(f"A rating must be a number within ±{MAX_MAGNITUDE:g}, not {value!r}.")
-    return float(value)

@@ -57,9 +57,30 @@ def test_id_lists_as_people_save_them(cfrec, text):
     assert items(cfrec, "--user A --exclude-from " + write("no.txt", text)) == "e"
 
 
-def test_an_id_list_with_more_columns_is_not_ignored(cfrec):
-    write("no.txt", "sku,why\nc,sold out\n")
-    cfrec.error("recommend --user A --exclude-from no.txt", "no.txt, line 2", "one item id a line")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sku,why\nc,sold out\n",
+        'why;item\n"a; b";c\n;\n',
+        "c,sold out\nzz,gone\n",
+        ",item,instead\n0,c,e\n",
+        "why\tthing\nsold out\tc\n",
+    ],
+)
+def test_a_list_option_takes_the_id_column_of_a_table(cfrec, text):
+    assert items(cfrec, "--user A --exclude-from " + write("no.txt", text)) == "e"
+    assert items(cfrec, "--user A --only-from no.txt") == "c"
+
+
+def test_a_table_of_users_serves_each_once(cfrec):
+    write("who.csv", "email,user\nb@x,B\na@x,A\nb@y,B\nguest,\n")
+    assert [row["user"] for row in cfrec.rows("recommend --users-from who.csv --n 1")] == ["B", "A"]
+
+
+@pytest.mark.parametrize("text", ["c,e\n", "c\ne,sold out\n"])
+def test_a_list_whose_ids_cannot_be_told_is_not_ignored(cfrec, text):
+    write("no.txt", text)
+    cfrec.error("recommend --user A --exclude-from no.txt", "no.txt", "one item id a line")
 
 
 def test_the_fallback_obeys_filters(cfrec):

@@ -110,7 +110,7 @@ def test_equal_histories_share_one_search_and_long_ties_are_cut_by_id(
     oracle, model = Oracle(rows, **measure), cfrec.Recommender(cfrec.from_rows(rows), **measure)
     everyone = range(300)
     for peers, found in enumerate(
-        [model.similar("user", everyone, 4), model.model.table.rows(everyone, 4)]
+        [model.model.similar("user", everyone, 4), model.model.table.rows(everyone, 4)]
     ):
         for user, (others, similarities) in list(enumerate(found))[::7]:
             expected = oracle.neighbours("user", str(user), 4, peers=peers)

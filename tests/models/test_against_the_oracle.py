@@ -84,6 +84,22 @@ def test_a_visitors_ratings_count(algo, options):
         assert_same_list(listed(model.recommend(liked=rated)), oracle.recommend(None, liked=rated))
 
 
+@pytest.mark.parametrize("options", [{}, *OPTIONS[:6]], ids=str)
+@pytest.mark.parametrize("algo", COUNTING[:2])
+@both_engines
+def test_todays_items_go_on_top_of_a_users_own(algo, options):
+    rng = Random(2)
+    rows = [(*row, 1_600_000_000 + rng.randrange(1000)) for row in random_rows(3, 30, 70, 400)]
+    oracle = Oracle(rows, algo, 5, **options)
+    model = cfrec.Recommender(cfrec.from_rows(rows, times=True), algo, k=5, **options)
+    for user, seen in list(oracle.seen.items()):
+        basket = [rng.choice(sorted(seen)), rng.choice(rows)[1]]
+        rated = {item: rng.choice([-5, -1, 2, 5]) for item in basket}
+        for liked in basket, rated, {basket[1]: -1}:
+            found = listed(model.recommend(user, 4, liked=liked))
+            assert_same_list(found, oracle.recommend(user, 4, liked))
+
+
 @pytest.mark.parametrize("ratings", RATINGS)
 @pytest.mark.parametrize("algo", COUNTING[:2])
 def test_the_shortlist_is_exact_and_equals_the_plain_sum_to_the_last_bit(

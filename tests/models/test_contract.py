@@ -6,13 +6,18 @@ from random import Random
 import pytest
 
 import cfrec
-from helpers import ALGOS, CASES, RATINGS, contents, random_rows
-from oracle import top
+from helpers import ALGOS, CASES, RATINGS, as_csv, assert_same_list, contents, random_rows, write
+from oracle import Oracle, capped, top
 
 pytestmark = pytest.mark.usefixtures("engine")
 
 ROWS = list({row[:2]: row for row in random_rows(3, 40, 60, 500)}.values())
 USERS = sorted({user for user, _, _ in ROWS})
+ITEMS = sorted({item for _, item, _ in ROWS})
+GENRES = {
+    item: Random(item).sample("aaaaabbcd", at % 7 % 3 + (at % 9 > 0))
+    for at, item in enumerate(ITEMS)
+}
 
 
 @pytest.fixture(params=ALGOS)
@@ -23,6 +28,12 @@ def algo(request):
 @pytest.fixture
 def model(algo):
     return cfrec.Recommender(cfrec.from_rows(ROWS), algo)
+
+
+@pytest.fixture
+def shop(model):
+    rows = [(item, f"Title {item}", "|".join(genres)) for item, genres in GENRES.items()]
+    return model.with_catalog(write("catalog.csv", as_csv(rows, "item,title,genres")))
 
 
 def test_lists_are_ordered_unseen_and_no_longer_than_n(model, algo):
@@ -67,7 +78,16 @@ def test_a_visitor_gets_a_list_without_the_liked_items(model):
     assert not {"0", "1"} & set(items)
 
 
-@pytest.mark.parametrize("who", [{"user": "20"}, {"liked": ["0", "4"]}])
+@pytest.mark.parametrize(
+    "who",
+    [
+        {"user": "20"},
+        {"liked": ["0", "4"]},
+        {"liked": ["0", "4"], "disliked": ["1", "2"]},
+        {"user": "20", "liked": ["4"]},
+        {"user": "20", "disliked": ["1", "2"]},
+    ],
+)
 def test_contributions_add_up_to_the_score(model, who):
     rows = model.recommend(**who)
     assert rows
@@ -129,9 +149,82 @@ def test_an_item_that_nobody_liked_is_in_no_list(algo, name, least):
     assert "awful" not in model.similar_items("a")
 
 
-def test_a_visitors_dislike_is_neither_a_like_nor_listed(model):
-    (first, *rest) = [row[2:4] for row in model.recommend(n=6, liked={"0": 1})]
-    assert [row[2:4] for row in model.recommend(n=5, liked={"0": 1, first[0]: -5})] == rest
+@pytest.mark.parametrize("who", [{"liked": ["0", "4"]}, {"user": "loner", "liked": ["0"]}])
+def test_a_dislike_is_never_listed_and_counts_against_its_like(model, who):
+    seen = cfrec.Filters(include_seen=True)
+    before = dict(row[2:4] for row in model.recommend(n=999, filters=seen, **who))
+    disliked = [item for item in before if item not in ("0", "4", "rarity")][:2]
+    after = Oracle(ROWS).lowered(before, disliked)
+    after = {item: score for item, score in after.items() if item not in disliked}
+    assert after.items() - before.items()
+    for n in 1, 5, 999:
+        rows = model.recommend(n=n, disliked=disliked, filters=seen, **who)
+        assert_same_list([row[2:4] for row in rows], top(after, n))
+    lower = next(item for item in after if after[item] < before[item])
+    parts = model.explain(item=lower, disliked=disliked, **who)
+    (loss,) = [part.contribution for part in parts if part.because in disliked]
+    assert loss == pytest.approx(after[lower] - before[lower])
+
+
+def test_a_dislike_outweighs_a_like_of_the_same_item(model):
+    expected = model.recommend(liked={"0": 1, "4": -5})
+    assert model.recommend(liked=["0", "4"], disliked=["4"]) == expected != []
+
+
+def test_the_fallback_heeds_dislikes(model):
+    rows = model.recommend(n=5, disliked=["0"], fallback="popular")
+    if rows[0].source == "popular":
+        expected = Oracle(ROWS, "popular").recommend(None, 5, {"0": -1})
+        assert_same_list([row[2:4] for row in rows], expected)
+    assert len({row.item for row in rows} - {"0"}) == 5
+
+
+def test_a_user_with_a_basket_is_a_visitor_with_both(algo):
+    model = cfrec.Recommender(cfrec.from_rows([row[:2] for row in ROWS]), algo)
+    both = ["4", "5", *(item for user, item, _ in ROWS if user == "20")]
+    rows = model.recommend("20", liked=both[:2])
+    assert {row.user for row in rows} == {"20"}
+    assert [row[1:] for row in rows] == [row[1:] for row in model.recommend(liked=both)]
+    hidden = cfrec.Filters(exclude_pairs=[("20", rows[0].item)])
+    assert model.recommend("20", liked=both[:2], filters=hidden)[0].item == rows[1].item
+
+
+def test_a_visitors_explanation_names_their_items(model, algo):
+    first = model.recommend(liked=["0", "4"])[0].item
+    reasons = {part.because for part in model.explain(item=first, liked=["0", "4"])}
+    expected = {"popularity"} if algo == "popular" else {"0", "4"}
+    assert reasons - {"the item, for anyone"} == expected
+
+
+@pytest.mark.parametrize("most", [1, 2, 5])
+def test_the_cap_on_genres_is_exact_and_binds_the_fallback(shop, most):
+    plain = cfrec.Filters(exclude_genres=["D"])
+    filters = plain._replace(max_per_genre=most)
+    users = [*USERS[::4], "loner", "stranger"]
+    for n in 2, 9:
+        batch = list(cfrec.recommend_many(shop, users, n, filters=filters, fallback="popular"))
+        for user in users:
+            ranking = [row.item for row in shop.recommend(user, 999, fallback="popular")]
+            ranking = [item for item in ranking if "d" not in GENRES[item]]
+            expected = capped(ranking, GENRES, most, n)
+            assert [row.item for row in batch if row.user == user] == expected
+
+
+def test_filters_on_similar_apply_before_the_cut(shop):
+    for seed, item in enumerate(ITEMS[::3]):
+        everything = shop.similar_items(item, 999)
+        only = Random(seed).sample(ITEMS, [0, 2, 30, 50][seed % 4])
+        allowed = [other for other in everything if other in only and "b" not in GENRES[other]]
+        filters = cfrec.Filters(only=only, exclude_genres=["b"])
+        found = shop.similar_items(item, 2, filters=filters)
+        assert list(found.items()) == [(other, everything[other]) for other in allowed[:2]]
+        found = shop.similar_items(item, 4, filters=filters._replace(max_per_genre=1))
+        assert list(found) == capped(allowed, GENRES, 1, 4)
+        far = cfrec.Filters(exclude=list(everything)[:20])
+        assert list(shop.similar_items(item, 1, filters=far)) == list(everything)[20:21]
+
+
+def test_a_rating_must_be_a_number(model):
     with pytest.raises(cfrec.UsageError, match="rating"):
         model.recommend(liked={"0": float("nan")})
 

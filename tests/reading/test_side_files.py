@@ -6,6 +6,7 @@ import tarfile
 import pytest
 
 import cfrec
+from cfrec.genres import Genres
 from helpers import CASES, contents, needs_numpy, write
 
 
@@ -63,7 +64,10 @@ def test_features_as_people_type_them():
 def test_a_genre_in_two_unicode_forms_is_one():
     write("c.csv", "item,genres\n1,caf\xe9\n2,tea\n3,cafe\u0301\n")
     data = cfrec.load(write("r.csv", "u,1\nu,2\nu,3\n"), catalog="c.csv")
-    assert data.items_in_genres(["caf\xe9"]) == [0, 2]
+    assert [at for at, own in enumerate(Genres(data, "genre").of_item) if "caf\xe9" in own] == [
+        0,
+        2,
+    ]
 
 
 @needs_numpy

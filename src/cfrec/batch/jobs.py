@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+from cfrec.answers import Answers
 from cfrec.batch.runner import Runner
 from cfrec.data.arrays import Column
 from cfrec.filters import Policy
+from cfrec.members import Member, demand_of
 from cfrec.models.base import Demand, Work
-from cfrec.recommender import Answers, Member, Recommender, demand_of
+from cfrec.recommender import Recommender
 
 T = TypeVar("T")
 # Turns a chunk's columns into what travels back from a worker, such as finished text.
@@ -64,13 +66,16 @@ def similar(
     recommender: Recommender,
     kind: str,
     members: Sequence[int],
-    n: int,
+    policy: Policy,
     render: Render[T],
     runner: Runner,
 ) -> Iterator[T]:
-    comparer = recommender.comparer
+    comparer, n = recommender.comparer, policy.n
     prepare = fit(comparer, Demand(similar=(kind, members, n)), runner)
-    function, each = partial(_neighbours, kind, n, render), min(n, len(comparer.names.ids(kind)))
+    function, each = (
+        partial(_neighbours, kind, policy, render),
+        min(n, len(comparer.names.ids(kind))),
+    )
     return runner.map(comparer, Work(function, members, "Finding neighbours", kind, each, prepare))
 
 
@@ -86,7 +91,7 @@ def _lists(
 
 
 def _neighbours(
-    kind: str, n: int, render: Render[T], recommender: Recommender, members: Sequence[int]
+    kind: str, policy: Policy, render: Render[T], recommender: Recommender, members: Sequence[int]
 ) -> T:
-    lists = recommender.similar(kind, members, n)
+    lists = recommender.similar(kind, members, policy)
     return render(recommender.similar_columns(kind, members, lists))

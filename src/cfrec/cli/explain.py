@@ -5,6 +5,8 @@ from cfrec.cli import request
 from cfrec.cli.command import ModelOptions, command
 from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
+from cfrec.cli.today import Today
+from cfrec.errors import UsageError
 from cfrec.options import Options, option
 from cfrec.reading.options import ReadOptions
 from cfrec.results import Contribution
@@ -14,16 +16,13 @@ class Score(Options):
     title = "What to explain"
 
     user: str | None = option(None, "ID", "The user.")
-    liked: tuple[str, ...] = option((), "ITEM", "Or a new visitor who liked this item.")
     item: str = option(..., "ID", "The item.")
-
-    def check(self) -> None:
-        self.one_of("user", "liked", required=True)
 
 
 @command()
 def explain(
     score: Score,
+    today: Today,
     origin: Origin,
     options: ModelOptions,
     reading: ReadOptions,
@@ -36,8 +35,11 @@ def explain(
       cfrec explain --demo --user 0 --item MongoDB
       cfrec explain --demo --user 0 --item MapReduce --algo itemcf
     """
+    if score.user is None and not today.changed():
+        raise UsageError("Give one of --user, --liked, --disliked, --history.")
     recommender = request.recommender(origin, reading, options)
-    rows, names = recommender.explain(score.user, score.item, liked=score.liked), recommender.names
+    member = recommender.member(score.user, today.opinions(recommender, reading.encoding))
+    rows, names = recommender.parts(member, score.item), recommender.names
     destination.write(titled(Contribution._fields, names.has_titles), rows)
     if not rows:
         progress.note("Nothing contributes to this item, so its score is 0.")

@@ -9,32 +9,37 @@ from cfrec.cli.command import ModelOptions, command
 from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
 from cfrec.cli.served import Listing, Served
+from cfrec.cli.today import Today
 from cfrec.cli.workers import Sharing
-from cfrec.errors import counted
+from cfrec.errors import UsageError, counted, named
+from cfrec.members import Member
+from cfrec.models import registry
 from cfrec.options import Options, option
 from cfrec.reading.options import ReadOptions
-from cfrec.recommender import Member
 from cfrec.results import Recommendation
 
 
 class Who(Options):
-    title = "Who (one of these)"
+    title = "Who (one of these; or nobody, for the bestsellers of --algo popular)"
 
     user: tuple[str, ...] = option((), "ID", "A user.")
     users_from: str | None = option(
-        None, "FILE", "Users, one a line. With -, each is answered as it arrives."
+        None, "FILE", "Users, one a line or in a table. With -, each is answered as it arrives."
     )
     all_users: bool = option(False, None, "Every user, in id order.")
     random_user: bool = option(False, None, "A user picked at random; --seed repeats the pick.")
-    liked: tuple[str, ...] = option((), "ITEM", "A new visitor who liked this item.")
+    queries_from: str | None = option(
+        None, "FILE", "Queries, one JSON object a line; each gets a line of JSON at once."
+    )
 
     def check(self) -> None:
-        self.one_of(*self.declared, required=True)
+        self.one_of(*self.declared)
 
 
 @command()
 def recommend(
     who: Who,
+    today: Today,
     listing: Listing,
     origin: Origin,
     options: ModelOptions,
@@ -52,13 +57,30 @@ def recommend(
     """
     started, summary = time.perf_counter(), jobs.Summary()
     seed = options.pop("seed", None) if who.random_user else None
-    whole = who.all_users or who.users_from is not None
+    whole = who.all_users or who.users_from is not None or who.queries_from is not None
+    if today.changed() and (who.changed().keys() - {"user"} or len(who.user) > 1):
+        raise UsageError(f"{named(min(today.changed()))} goes alone, or with one --user.")
+    may_be_popular = (
+        origin.model or listing.fallback or options.get("algo") == registry.POPULAR.algo
+    )
+    if not (who.changed() or today.changed() or may_be_popular):
+        raise UsageError(
+            f"Give one of {', '.join(map(named, [*who.declared, *today.declared]))}; "
+            "or --algo popular for the bestsellers."
+        )
+    opened = partial(request.recommender, origin, reading, options, whole)
+    if who.queries_from is not None:
+        for name in sharing.changed():
+            raise UsageError(f"{named(name)} is for batches. One process answers --queries-from.")
+        if destination.format not in (None, "jsonl"):
+            raise UsageError("--queries-from answers in JSON lines. Leave out --format.")
+        _respond(who.queries_from, Served(opened, origin.model, listing, reading), destination)
+        return
     with sharing.runner() as runner:
-        opened = partial(request.recommender, origin, reading, options, whole)
         served = Served(opened, origin.model, listing, reading)
         columns = titled(Recommendation._fields, served.recommender.names.has_titles)
         with destination.open(columns) as writer:
-            for members in _bursts(who, served, sharing, reading, seed):
+            for members in _bursts(who, today, served, sharing, reading, seed):
                 for rendered, answers in jobs.recommend(
                     served.recommender, members, served.policy, writer.render, runner
                 ):
@@ -74,8 +96,25 @@ def recommend(
         progress.note(f"The list is empty: no item that it may hold has a score.{advice}")
 
 
+def _respond(path: str, served: Served, destination: Destination) -> None:
+    from cfrec.queries import Responder, lines
+    from cfrec.reading.sources import Source, opened
+
+    def arriving() -> Iterator[bytes]:  # a generator, so that a failed write is no failed read
+        with opened(Source(path), None) as stream:
+            yield from lines(stream)
+
+    responder = Responder(served.recommender, served.policy)
+    with destination.replace(format="jsonl").open(()) as writer:
+        for line in arriving():
+            if served.refresh() is not responder.recommender:
+                responder = Responder(served.recommender, served.policy)
+            writer.write(responder.respond(line))
+            writer.flush()
+
+
 def _bursts(
-    who: Who, served: Served, sharing: Sharing, reading: ReadOptions, seed: int | None
+    who: Who, today: Today, served: Served, sharing: Sharing, reading: ReadOptions, seed: int | None
 ) -> Iterator[Sequence[Member]]:
     """The users to serve: all at once, or as they arrive on standard input."""
     recommender, fallback = served.recommender, served.policy.fallback
@@ -86,14 +125,15 @@ def _bursts(
         from random import Random
 
         yield sharing.part([Random(seed).randrange(len(users))])
-    elif who.liked:
-        yield sharing.part([recommender.member(None, who.liked)])
+    elif today.changed() or not who.changed():
+        user, opinions = next(iter(who.user), None), today.opinions(recommender, reading.encoding)
+        yield sharing.part([recommender.member(user, opinions, fallback)])
     elif who.users_from is None:
         yield recommender.members(sharing.part(who.user), fallback)
     elif who.users_from != "-":
         from cfrec.reading.lists import read_ids
 
-        names = read_ids(who.users_from, users, "user", reading.encoding)
+        names = read_ids(who.users_from, recommender.data, "user", reading.encoding)
         yield recommender.members(sharing.part(names), fallback)
     else:
         from cfrec.reading.lists import id_bursts

@@ -16,6 +16,7 @@ from cfrec.reading.sources import Source, demo_path, named_together
 from cfrec.recommender import Recommender
 
 _FEATURE_FILES = "user_features", "item_features"
+_BESIDE_A_MODEL = {"encoding", "catalog"}
 
 
 class Origin(Options):
@@ -107,13 +108,16 @@ def recommender(
 def _saved(origin: Origin, reading: ReadOptions, whole: bool) -> Recommender:
     from cfrec.store.model_file import open_model
 
-    for name in reading.changed().keys() - {"encoding"} | origin.changed().keys() & {"no_features"}:
+    for name in reading.changed().keys() - _BESIDE_A_MODEL | origin.changed().keys() & {
+        "no_features"
+    }:
         raise UsageError(
             f"{named(name)} is for reading --data, and a model has been read already. "
             "Leave it out, or fit the model again with it."
         )
     protect([])
-    return open_model(str(origin.model), lazy=not whole)
+    saved = open_model(str(origin.model), lazy=not whole)
+    return saved.with_catalog(reading.catalog, reading.encoding) if reading.catalog else saved
 
 
 def _as_asked(saved: Recommender, path: str, options: ModelOptions) -> Recommender:

@@ -8,41 +8,56 @@ from contextlib import suppress
 from cfrec import progress
 from cfrec.errors import CfrecError, quoted
 from cfrec.files import stamp
-from cfrec.filters import Filling, Filters, make_policy
+from cfrec.filters import Filling, Filters, Length, Variety
 from cfrec.options import option
 from cfrec.reading.options import ReadOptions
 from cfrec.recommender import Recommender
 
 
-class Listing(Filling):
+class Stock(Variety, Length):
+    """The filters that need no user."""
+
     exclude: tuple[str, ...] = option((), "ITEM", "Never list this item.")
-    exclude_from: tuple[str, ...] = option((), "FILE", "Never list these items, one a line.")
-    only_from: str | None = option(None, "FILE", "List only these items, one a line.")
+    exclude_from: tuple[str, ...] = option(
+        (), "FILE", "Never list these items: one a line, or a table."
+    )
+    only_from: str | None = option(None, "FILE", "List only these items: one a line, or a table.")
+    genre: tuple[str, ...] = option((), "NAME", "List only this genre, or any of several.")
+    exclude_genre: tuple[str, ...] = option((), "NAME", "Never list an item of this genre.")
+
+    def filters(self, recommender: Recommender, reading: ReadOptions) -> Filters:
+        exclude, only = list(self.exclude), None
+        if self.exclude_from or self.only_from is not None:
+            from cfrec.reading.lists import read_ids
+
+            for path in self.exclude_from:
+                exclude += read_ids(path, recommender.data, "item", reading.encoding)
+            if self.only_from is not None:
+                only = read_ids(self.only_from, recommender.data, "item", reading.encoding)
+            _note_if_all_unknown(recommender, "excluded items", exclude)
+            _note_if_all_unknown(recommender, "allowed items", only or [])
+        return Filters(exclude, only, (), self.genre, False, self.exclude_genre, self.max_per_genre)
+
+
+class Listing(Stock, Filling):
     exclude_pairs: tuple[str, ...] = option(
         (), "FILE", "Rows of user, item: hide that item from that user."
     )
-    genre: tuple[str, ...] = option((), "NAME", "List only this genre, or any of several.")
     include_seen: bool = option(False, None, "Also list what the user already has.")
 
     def filters(self, recommender: Recommender, reading: ReadOptions) -> Filters:
-        exclude, only, pairs = list(self.exclude), None, []
-        if self.exclude_from or self.only_from is not None or self.exclude_pairs:
-            from cfrec.reading.lists import read_ids, read_pairs
+        filters, pairs = super().filters(recommender, reading), []
+        for path in self.exclude_pairs:
+            from cfrec.reading.lists import read_pairs
 
-            items = recommender.names.ids("item")
-            for path in self.exclude_from:
-                exclude += read_ids(path, items, "item", reading.encoding)
-            if self.only_from is not None:
-                only = read_ids(self.only_from, items, "item", reading.encoding)
-            for path in self.exclude_pairs:
-                pairs += read_pairs(path, reading, recommender.data)
-            paired = [item for _, item in pairs]
-            lists = {"excluded items": exclude, "allowed items": only, "pairs' items": paired}
-            for what, names in lists.items():
-                if names and set(recommender.names.find("item", names)) == {None}:
-                    first = quoted(names[0])
-                    progress.note(f"None of the {what} is in the data; the first is {first}.")
-        return Filters(exclude, only, pairs, self.genre, self.include_seen)
+            pairs += read_pairs(path, reading, recommender.data)
+        _note_if_all_unknown(recommender, "pairs' items", [item for _, item in pairs])
+        return filters._replace(exclude_pairs=pairs, include_seen=self.include_seen)
+
+
+def _note_if_all_unknown(recommender: Recommender, what: str, names: list[str]) -> None:
+    if names and set(recommender.names.find("item", names)) == {None}:
+        progress.note(f"None of the {what} is in the data; the first is {quoted(names[0])}.")
 
 
 class Served:
@@ -74,7 +89,7 @@ class Served:
 
     def _take_up(self, new: Recommender) -> None:
         n, fallback = self._listing.n, self._listing.fallback
-        self.recommender, self.policy = new, make_policy(new.data, n, self._filters, fallback)
+        self.recommender, self.policy = new, new.sieve.policy(n, self._filters, fallback)
 
     def _model_stamp(self) -> tuple[int, ...] | None:
         with suppress(OSError):

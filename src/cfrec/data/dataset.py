@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from cfrec.data.arrays import Arrays, Texts, under, within
 from cfrec.data.bulk import distinct
 from cfrec.data.interactions import Interactions
-from cfrec.errors import UnknownIdError, UsageError, listed, named, quoted
+from cfrec.errors import UsageError
 
 # One text for each user or item, by column name. "|" separates the values in a cell.
 Columns = dict[str, Texts]
@@ -64,23 +64,6 @@ class Dataset:
         )
         kept = data.among(users, items)
         return Dataset(kept, catalog, user_features, item_features, self.reading, self.inputs)
-
-    def items_in_genres(self, wanted: list[str]) -> list[int]:
-        """The items that have any of these genres, whatever the case."""
-        if "genres" not in self.catalog:
-            raise UnknownIdError(
-                f"{named('genre')} needs genres, and this data has none. "
-                f"Give a file with a genres column as {named('catalog')}."
-            )
-        cells = list(self.catalog["genres"])
-        genres = {cell: set(cell.casefold().split("|")) for cell in set(cells)}
-        known = set().union(*genres.values()) - {""}
-        folded = {name.strip().casefold() for name in wanted}
-        for name in sorted(folded - known):
-            raise UnknownIdError(
-                f"Unknown genre {quoted(name)}. The genres are {listed(sorted(known), 25)}."
-            )
-        return [item for item, cell in enumerate(cells) if genres[cell] & folded]
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         facts, index = self.interactions.pack()

@@ -19,11 +19,12 @@ from cfrec.errors import DataError, named
 from cfrec.evaluation.metrics import ListScores, score_list
 from cfrec.evaluation.splits import Fold
 from cfrec.filters import Filters, make_policy
+from cfrec.members import Visitor
 from cfrec.models.base import Predicts
 from cfrec.models.registry import POPULAR
 from cfrec.models.settings import Settings
 from cfrec.names import Names
-from cfrec.recommender import Recommender, Visitor
+from cfrec.recommender import Recommender
 
 _KEPT_FITS = 4
 HEAD_PERCENTS = (1, 2, 5, 10, 20, 50, 100)

@@ -1,16 +1,19 @@
 """What every model is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from cfrec.data.arrays import Arrays, Lists, Rows
+from cfrec.data.arrays import Arrays, Lists, Row, Rows, gather, stretches
 from cfrec.data.dataset import Dataset
 from cfrec.models.settings import Settings
 from cfrec.models.weights import Weights
 
 S = TypeVar("S", bound=Settings)
+_NEIGHBOURS_AT_ONCE = 1 << 19
 
 
 class Queries(NamedTuple):
@@ -20,7 +23,8 @@ class Queries(NamedTuple):
     items: Rows  # each one's history
     blocked: Rows  # the items that each one's list must not hold
     permitted: bytes | None  # a flag for each item
-    ratings: Sequence[float] = ()  # beside the visitors' items, if they gave any
+    ratings: Sequence[float] = ()  # beside a visitor's items of today, which come first
+    owner: int | None = None  # the user whom a visitor's other items belong to
 
 
 class Term(NamedTuple):
@@ -75,7 +79,10 @@ class Model(ABC, Generic[S]):
 
     @abstractmethod
     def terms(self, query: Queries, item: int) -> list[Term]:
-        """The parts that add up to an item's score, for a block of one."""
+        """The parts that add up to an item's score, for a block of one.
+
+        A visitor's terms name items, whatever `explains_by` says.
+        """
 
     def expect(self, demand: Demand) -> bool:
         """Build now what workers should share. True if they can be threads."""
@@ -83,7 +90,13 @@ class Model(ABC, Generic[S]):
 
     def histories(self, queries: Queries) -> Lists:
         """Each query's items, with r(u, i)."""
-        if queries.users is None:
+        if queries.owner is not None:
+            today, own = len(queries.ratings), dict(zip(*self.weights[queries.owner]))
+            earlier = gather(own, queries.items.values[today:])
+            weights: Sequence[float] = array(
+                "d", [*self.weights.of_visitors(queries.ratings, today), *earlier]
+            )
+        elif queries.users is None:
             weights = self.weights.of_visitors(queries.ratings, len(queries.items.values))
         else:
             weights = self.weights.of_users(queries.users, len(queries.items.values))
@@ -100,6 +113,26 @@ class Compares(ABC):
     @abstractmethod
     def similar(self, kind: str, members: Sequence[int], n: int) -> Lists:
         """The n users, or items, most like each member."""
+
+    def similar_among(self, items: Sequence[int], n: int, permitted: bytes) -> Lists:
+        """The n flagged items most like each item: ever longer rows, until n of them are left."""
+        rows: dict[int, Row] = dict.fromkeys(items, ((), ()))
+        width, flagged = len(permitted), permitted.count(1)
+        short, n = list(rows) if flagged else [], min(n, flagged)
+        depth = min(2 * n * width // max(flagged, 1), width)
+        while short:
+            asked, short = short, []
+            for part in stretches(len(asked), _NEIGHBOURS_AT_ONCE // depth + 1):
+                for item, (found, values) in zip(
+                    asked[part], self.similar("item", asked[part], depth)
+                ):
+                    flags = gather(permitted, found)
+                    kept = list(compress(found, flags))[:n]
+                    rows[item] = kept, list(compress(values, flags))[:n]
+                    if len(kept) < n and len(found) == depth < width:
+                        short.append(item)
+            depth = min(4 * depth, width)
+        return Lists.of(map(rows.__getitem__, items))
 
 
 class Predicts(ABC):

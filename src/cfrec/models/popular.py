@@ -31,10 +31,14 @@ class Popular(Model[PopularSettings]):
         return {"scores": scores, "order": array("I", best(positive, len(scores))[0])}
 
     def top(self, queries: Queries, n: int) -> Lists:
-        popularity, order = self.state["scores"], self._permitted_order(queries.permitted)
+        popularity, permitted = self.state["scores"], queries.permitted
+        # Filtering the whole order pays only for a block; one query may bring its own filters.
+        flags = permitted if len(queries.blocked) == 1 and self._filtered[0] != permitted else None
+        sifted = self._permitted_order(None if flags else permitted)
 
         def first(blocked: set[int]) -> Row:
-            items = list(islice(filterfalse(blocked.__contains__, order[: n + len(blocked)]), n))
+            order = filter(flags.__getitem__, sifted[:]) if flags else sifted[: n + len(blocked)]
+            items = list(islice(filterfalse(blocked.__contains__, order), n))
             return items, gather(popularity, items)
 
         return Lists.of(map(first, map(set, queries.blocked)))

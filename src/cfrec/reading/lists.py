@@ -1,4 +1,4 @@
-"""Files of ids, one a line, and files of (user, item) pairs."""
+"""Files of ids, one a line or in a table's id column, and files of (user, item) pairs."""
 
 import codecs
 import re
@@ -8,20 +8,73 @@ from cfrec.data.arrays import Ids, gather
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, quoted
 from cfrec.reading import vocabulary
+from cfrec.reading.attributes import _id_column
 from cfrec.reading.misspellings import check_spellings
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.reader import read_text
+from cfrec.reading.records import BadLines
 from cfrec.reading.sample import EmptyFileError, Text
 from cfrec.reading.sources import Source, opened
-from cfrec.reading.streams import MAX_LINE_LENGTH, codec, line_too_long, text_blocks
+from cfrec.reading.streams import MAX_LINE_LENGTH, codec, line_too_long
 from cfrec.reading.table import Table
 
+_SEPARATOR = r"[,;\t|]"
 
-def read_ids(path: str, known: Ids, kind: str, encoding: str | None) -> list[str]:
-    lines = "".join(text_blocks(Source(path), encoding)).split("\n")
-    ids = _ids(Source(path), lines, 1, known, kind)
-    check_spellings(Source(path), kind, ids, known)
+
+class _ListText(Text):
+    def lines(self) -> list[str]:
+        return "".join(["\n" * self._skipped, self.head, *self._blocks]).split("\n")
+
+
+def read_ids(path: str, data: Dataset, kind: str, encoding: str | None) -> list[str]:
+    source = Source(path)
+    known = data.interactions.users if kind == "user" else data.interactions.items
+    options = ReadOptions(encoding=encoding).with_headings(data.reading).for_side_file(kind)
+    try:
+        text = _ListText(source, options)
+    except EmptyFileError:
+        return []
+    if _is_table(text, known, kind, options.column(kind)):
+        ids = _id_cells(Table(text, options, (kind, "id")), set(known), kind, options.column(kind))
+    else:
+        ids = _ids(source, text.lines(), 1, known, kind, options.column(kind))
+    check_spellings(source, kind, ids, known)
     return ids
+
+
+def _is_table(text: Text, known: Ids, kind: str, heading: str | None) -> bool:
+    """An id or a title may hold a comma, so it takes a heading, or ids among cells throughout."""
+    lines = [line.strip() for line in text.head.split("\n", 50)[:-1]]
+    lines = [line for line in lines if line and not line.startswith("# ")]
+    rows = [[cell.strip(' "') for cell in re.split(_SEPARATOR, line)] for line in lines]
+    if not rows or len(rows[0]) < 2 or known.find(lines[0].strip(',;\t "')) is not None:
+        return False
+    if _names_ids(rows[0], kind, heading):
+        return any(rows[0][1:]) or any(cell for row in rows for cell in row[1:])
+    return all(
+        any(row[1:]) and not re.fullmatch(r'"[^"]*"', line) for row, line in zip(rows, lines)
+    ) and any(known.find(cell) is not None for row in rows for cell in row)
+
+
+def _names_ids(cells: list[str], kind: str, heading: str | None) -> bool:
+    alike = vocabulary.column_like(heading, cells)
+    return alike is not None or bool(vocabulary.roles_named(cells, (kind, "id")))
+
+
+def _id_cells(table: Table, known: set[str], kind: str, heading: str | None) -> list[str]:
+    """Each id once."""
+    if table.header and _names_ids(table.header, kind, heading):
+        columns = [_id_column(table, table.header, kind, heading, known)]
+    else:
+        columns = [at for at in range(table.width) if not known.isdisjoint(table.values(at))]
+    if len(columns) != 1:
+        raise DataError(
+            f"{table.source} has several columns, and its {kind} ids could be in more than one. "
+            f"Head the right one '{kind}', or list one {kind} id a line."
+        )
+    blocks = table.blocks(BadLines(table.source, None))
+    cells = (cell.strip() for block in blocks for cell in block.columns[columns[0]])
+    return list(dict.fromkeys(filter(None, cells)))
 
 
 def id_bursts(known: Callable[[], Ids], kind: str, encoding: str | None) -> Iterator[list[str]]:
@@ -64,7 +117,14 @@ def read_pairs(path: str, options: ReadOptions, data: Dataset) -> list[tuple[str
     return list(zip(users, items))
 
 
-def _ids(source: Source, lines: list[str], first_line: int, known: Ids, kind: str) -> list[str]:
+def _ids(
+    source: Source,
+    lines: list[str],
+    first_line: int,
+    known: Ids,
+    kind: str,
+    column: str | None = None,
+) -> list[str]:
     names = [line.strip() for line in lines]
     ids: list[str] = []
     for line, (name, index) in enumerate(zip(names, known.find_all(names)), first_line):
@@ -76,10 +136,10 @@ def _ids(source: Source, lines: list[str], first_line: int, known: Ids, kind: st
             if known.find(name) is None:
                 heading = first_line == 1 and not ids
                 if name.startswith("# ") or (
-                    heading and (name == "sep=" or vocabulary.roles_named([name], (kind, "id")))
+                    heading and (name == "sep=" or _names_ids([name], kind, column))
                 ):
                     continue
-                cells = [] if match else re.split(r"[,;\t|]", name)
+                cells = [] if match else re.split(_SEPARATOR, name)
                 if any(known.find(cell.strip(' "')) is not None for cell in cells):
                     raise DataError(
                         f"{source}, line {line}: {quoted(name)} has several cells. "

@@ -67,13 +67,25 @@ class FactorizationMachine(NamedTuple):
         """Every item's score for a new user, solved for as in training with the items fixed."""
         if self.visitor_system.size == 0 or len(liked) == 0:
             return self.scores(-1)
-        design = self.item_blocks[np.unique(liked)].astype(np.float64)
+        matrix, design, targets = self._visitor_equations(np.unique(liked))
+        right_side = self.visitor_system[:, -1] + np.einsum("n,nk->k", targets, design)
+        return self._scores_for_block(np.linalg.solve(matrix, right_side))
+
+    def visitor_parts(self, liked: Ints, item: int) -> Floats:
+        """What each of some distinct liked items adds to a score: its term of the right side."""
+        if self.visitor_system.size == 0:
+            return np.zeros(len(liked))
+        matrix, design, targets = self._visitor_equations(liked)
+        own = np.append(1, self.item_blocks[item, 1:].astype(np.float64))
+        return np.asarray(targets * np.einsum("nk,k->n", design, np.linalg.solve(matrix, own)))
+
+    def _visitor_equations(self, liked: Ints) -> tuple[Floats, Floats, Floats]:
+        design = self.item_blocks[liked].astype(np.float64)
         confidence = self.visitor_confidence[0]
         targets = 1 + confidence * (1 - design[:, 0])
         design[:, 0] = 1
         matrix = self.visitor_system[:, :-1] + confidence * np.einsum("nj,nk->jk", design, design)
-        right_side = self.visitor_system[:, -1] + np.einsum("n,nk->k", targets, design)
-        return self._scores_for_block(np.linalg.solve(matrix, right_side))
+        return matrix, design, targets
 
     def breakdown(self, user: int, item: int) -> Breakdown:
         design = self.item_blocks[item].astype(np.float64)

@@ -51,13 +51,16 @@ class FM(Learned[FMSettings], Predicts):
         return list(map(float, predictions))
 
     def terms(self, query: Queries, item: int) -> list[Term]:
-        split = self._machine.breakdown(-1 if query.users is None else query.users[0], item)
-        parts = {"baseline": split.baseline, "the item, for anyone": split.item}
+        parts: dict[int | str, float]
         if query.users is None:
-            score = float(self.scores(None, *self.histories(query))[item])
-            parts["the liked items"] = score - sum(parts.values())
+            score, liked = self.scores(None, *self.histories(query))[item], query.items.values
+            shares = self._machine.visitor_parts(as_numpy(liked, np.intp), item)
+            parts = dict(sorted(zip(liked, shares.tolist())))
+            parts["the item, for anyone"] = float(score - shares.sum())
         else:
+            split = self._machine.breakdown(query.users[0], item)
             _, labels = encode(self.data.user_features, len(self.interactions.users))
+            parts = {"baseline": split.baseline, "the item, for anyone": split.item}
             parts["the user's own taste"] = split.user_id
             parts |= {f"user: {labels[feature]}": part for feature, part in split.user_features}
         return [Term(because, None, None, part) for because, part in parts.items() if part]

@@ -1,0 +1,35 @@
+"""New titles and genres for data that has been read already."""
+
+import os
+from dataclasses import replace
+
+from cfrec.data.arrays import Texts
+from cfrec.data.dataset import Dataset
+from cfrec.errors import DataError, listed
+from cfrec.files import StrPath
+from cfrec.reading.attributes import read_catalog
+from cfrec.reading.misspellings import check_spellings
+from cfrec.reading.options import ReadOptions
+from cfrec.reading.sources import Source
+
+
+def with_catalog(data: Dataset, path: StrPath, encoding: str | None) -> Dataset:
+    """An item or a column that the file lacks stays as it is."""
+    source, items = Source(os.fspath(path)), data.interactions.items
+    options = ReadOptions(encoding=encoding).with_headings(data.reading)
+    new = read_catalog(source, options, set(items))
+    check_spellings(source, "item", new.ids, items)
+    row_of = {item: row for row, item in enumerate(items.find_all(new.ids)) if item is not None}
+    if not row_of:
+        raise DataError(
+            f"{source} has none of the model's items: its ids are "
+            f"{listed(new.ids, 3) or 'missing'} and the model's are {listed(items, 3)}. "
+            "Head its id column 'item', and spell the ids alike."
+        )
+    catalog = dict(data.catalog)
+    for name, cells in new.columns.items():
+        texts = list(catalog.get(name) or [""] * len(items))
+        for item, row in row_of.items():
+            texts[item] = cells[row]
+        catalog[name] = Texts.of(texts)
+    return replace(data, catalog=catalog, inputs=(*data.inputs, source.path))
