@@ -21,13 +21,11 @@ test: $(VENV)/.tools
 test-core: $(CORE)/.pytest
 	$(CORE)/bin/python $(PYTEST) $(ARGS)
 
-# On machine code in which an index out of bounds ends the process. The test that is left out
-# watches the Python engine.
+# On machine code in which an index out of bounds ends the process.
 test-bounds: export NUMBA_BOUNDSCHECK = 1
 test-bounds: $(VENV)/.tools
 	$(COMPILE)
-	CFREC_TEST_ENGINE=compiled $(BIN)/python $(PYTEST) tests/kernels tests/reading \
-		-k 'not test_only_the_rows_asked_for_are_computed' $(ARGS)
+	CFREC_TEST_ENGINE=compiled $(BIN)/python $(PYTEST) tests/kernels tests/reading $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -128,6 +128,7 @@ def test_overlaps_above_65535(counting):
 
 
 def test_only_the_rows_asked_for_are_computed(monkeypatch):
+    monkeypatch.setenv("CFREC_ENGINE", "python")
     asked, search = [], Search.neighbours
     monkeypatch.setattr(Search, "neighbours", lambda s, m, k: asked.extend(m) or search(s, m, k))
     rows = random_rows(2)

@@ -82,7 +82,7 @@ class Runner:
                 yield result
                 advance(len(probe))
             if len(members) < 2 or (workers == 1 and self._cluster is None):
-                for chunk in _chunks(members, min(largest, 100)):
+                for chunk in _chunks(members, min(largest, 300 if on_threads else 100)):
                     yield job.run(chunk)
                     advance(len(chunk))
                 return

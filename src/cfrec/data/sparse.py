@@ -1,6 +1,6 @@
 """Loops over sparse rows. Row r is values[offsets[r]:offsets[r + 1]]."""
 
-from cfrec.jit.loops import Indexes, Wholes, entry, signed
+from cfrec.jit.loops import Bytes, Doubles, Indexes, Wholes, entry, signed
 
 
 @entry
@@ -38,3 +38,12 @@ def number_rows(
             owner[start + place] = owners[row]
             rank[start + place] = place + 1
             led[start + place] = place >= leads[row]
+
+
+@entry
+def shuffle(labels: Bytes, top: int, draws: Doubles) -> None:
+    """Fisher and Yates's steps from `top` down, one for each draw from 0 to 1."""
+    for draw in draws:
+        other = int(draw * (top + 1))
+        labels[top], labels[other] = labels[other], labels[top]
+        top -= 1

@@ -155,7 +155,7 @@ class Judge:
         metrics: dict[str, float] = dict(zip(ListScores._fields, map(fmean, zip(*scores))))
         degrees = self.train.interactions.by_item.lengths
         held = sorted(filter(degrees.__getitem__, range(len(degrees))), key=lambda i: -degrees[i])
-        shown = Counter(item for items in lists for item in items)
+        shown = Counter(chain.from_iterable(lists))
         rows = shown.total() or 1
         metrics["coverage"] = sum(item in shown for item in held) / (len(held) or 1)
         hits = sum(len(case.relevant.intersection(items)) for items, case in zip(lists, self.cases))

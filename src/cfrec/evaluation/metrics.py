@@ -1,6 +1,8 @@
 """Ranking metrics at n, as trec_eval defines them for yes-or-no relevance."""
 
 from collections.abc import Container, Sequence
+from functools import lru_cache
+from itertools import compress, count
 from math import fsum, log2, sqrt
 from statistics import fmean
 from typing import NamedTuple
@@ -20,18 +22,26 @@ class ListScores(NamedTuple):
 
 def score_list(items: Sequence[int], relevant: Container[int], total: int, n: int) -> ListScores:
     """`total` counts the relevant items, also those that no model could have known."""
-    ranks = [rank for rank, item in enumerate(items, 1) if item in relevant]
+    return _scores(tuple(compress(count(1), map(relevant.__contains__, items))), total, n)
+
+
+@lru_cache(1 << 16)
+def _scores(ranks: tuple[int, ...], total: int, n: int) -> ListScores:
     if not ranks:
         return ListScores(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    ideal = fsum(1 / log2(rank + 1) for rank in range(1, min(total, n) + 1))
     return ListScores(
         precision=len(ranks) / n,
         recall=len(ranks) / total,
-        ndcg=fsum(1 / log2(rank + 1) for rank in ranks) / ideal,
+        ndcg=_gain(ranks) / _gain(range(1, min(total, n) + 1)),
         map=fsum(hits / rank for hits, rank in enumerate(ranks, 1)) / total,
         mrr=1 / ranks[0],
         hit_rate=1.0,
     )
+
+
+@lru_cache(1 << 12)
+def _gain(ranks: Sequence[int]) -> float:
+    return fsum(1 / log2(rank + 1) for rank in ranks)
 
 
 def margin(values: Sequence[float]) -> float | None:

@@ -2,18 +2,21 @@
 
 from array import array
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, repeat, starmap
 from random import Random
 from typing import Literal, NamedTuple
 
 from cfrec.data.arrays import gather
 from cfrec.data.dataset import Dataset
 from cfrec.data.interactions import Interactions, inverted
+from cfrec.data.sparse import shuffle
 from cfrec.errors import DataError, UsageError, named
 from cfrec.evaluation.overlap import check_overlap
+from cfrec.jit import choice
 from cfrec.options import Options, option
 
 Split = Literal["random", "kfold", "last", "time"]
+_DRAWS_AT_ONCE = 1 << 16
 _SHARE, _FOLDS = 0.2, 5
 
 
@@ -121,9 +124,9 @@ def _deal(interactions: Interactions, sizes: list[int], seed: int) -> bytes:
     deck = bytearray(b"".join(bytes([label]) * size for label, size in enumerate(sizes)))
     # Only random() is promised to give the same numbers in every Python version.
     random = Random(seed).random
-    for at in range(len(deck) - 1, 0, -1):
-        other = int(random() * (at + 1))
-        deck[at], deck[other] = deck[other], deck[at]
+    for top in range(len(deck) - 1, 0, -_DRAWS_AT_ONCE):
+        draws = array("d", starmap(random, repeat((), min(top, _DRAWS_AT_ONCE))))
+        choice.run(shuffle, len(draws) * 3e-7)(deck, top, draws)
     labels = bytearray()
     for items in interactions.by_user:
         hand = dict(zip(sorted(items), deck[len(labels) : len(labels) + len(items)]))

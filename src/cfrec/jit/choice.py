@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Engine = Literal["auto", "python", "compiled"]
 
 # Seconds of the interpreter's time, from which it pays to call, to load and to compile.
-_WORTH_A_CALL, _WORTH_LOADING, _WORTH_COMPILING = 0.0005, 0.12, 2.0
+_WORTH_A_CALL, _WORTH_LOADING, _WORTH_COMPILING = 0.0001, 0.12, 2.0
 _WORTH_COMPILING_EACH_TIME = 30.0
 
 

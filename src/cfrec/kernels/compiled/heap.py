@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cfrec.jit.loops import Doubles, Indexes, Wholes, loop
 from cfrec.ranking import lowest_tie, precedes
 
-_SMALL = 64
+_SMALL = 400
 
 
 class Found(NamedTuple):
@@ -27,6 +27,8 @@ def offer(indexes: Indexes, scores: Doubles, size: int, index: int, score: float
             _sink(indexes, scores, size, index, score)
         return size
     at, small = size, len(indexes) <= _SMALL
+    while small and at and score < lowest_tie(scores[at - 1]):
+        indexes[at], scores[at], at = indexes[at - 1], scores[at - 1], at - 1
     while at:
         above = at - 1 if small else (at - 1) >> 1
         if not precedes(scores[above], indexes[above], score, index):
