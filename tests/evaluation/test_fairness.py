@@ -13,6 +13,9 @@ MODELS = [
     "--algo usercf,itemcf --k 3",
     "--algo itemcf --min-rating 2 --half-life 100s --fallback popular",
     "--algo usercf --include-seen",
+    "--algo itemcf --repeats sum --min-rating 4 --half-life 100s",
+    "--algo usercf --repeats max --min-rating 2 --include-seen",
+    "--algo itemcf --repeats sum --rating-col none --include-seen",
     pytest.param("--algo fm,ease --iterations 2", marks=needs_numpy),
     pytest.param("--objective rating --iterations 2", marks=needs_numpy),
 ]

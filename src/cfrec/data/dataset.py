@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from cfrec.data.arrays import Arrays, Texts, under, within
 from cfrec.data.bulk import distinct
 from cfrec.data.interactions import Interactions
+from cfrec.data.title_counts import TitleCounts
 from cfrec.errors import UsageError
 
 # One text for each user or item, by column name. "|" separates the values in a cell.
@@ -30,6 +31,7 @@ class Dataset:
     reading: dict[str, Any] = field(default_factory=dict)  # how the file was read
     inputs: tuple[str, ...] = ()
     memo: Memo | None = None
+    title_counts: TitleCounts | None = None  # where the titles are the log's own
 
     def __repr__(self) -> str:
         data = self.interactions
@@ -62,8 +64,15 @@ class Dataset:
         catalog, user_features, item_features = (
             {name: cells.subset(kept) for name, cells in table.items()} for table, kept in tables
         )
-        kept = data.among(users, items)
-        return Dataset(kept, catalog, user_features, item_features, self.reading, self.inputs)
+        return replace(
+            self,
+            interactions=data.among(users, items),
+            catalog=catalog,
+            user_features=user_features,
+            item_features=item_features,
+            memo=None,
+            title_counts=self.title_counts and self.title_counts.among(items),
+        )
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         facts, index = self.interactions.pack()
@@ -74,6 +83,8 @@ class Dataset:
             names[table] = list(columns)
             for number, texts in enumerate(columns.values()):
                 arrays |= under(f"{table}.{number}", texts.arrays())
+        if self.title_counts:
+            arrays |= under("title_counts", self.title_counts.arrays())
         return {"interactions": facts, "columns": names, "reading": self.reading}, arrays
 
     @classmethod
@@ -82,6 +93,8 @@ class Dataset:
             table: {name: Texts(**within(f"{table}.{at}", arrays)) for at, name in enumerate(names)}
             for table, names in facts["columns"].items()
         }
+        if counts := within("title_counts", arrays):
+            tables["title_counts"] = TitleCounts.unpack(counts)
         interactions = Interactions.unpack(facts["interactions"], arrays)
         return cls(interactions, reading=facts["reading"], **tables)
 

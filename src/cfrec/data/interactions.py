@@ -9,6 +9,7 @@ from math import inf
 from operator import add
 from typing import Any
 
+from cfrec.data.amounts import combined
 from cfrec.data.arrays import Arrays, Ids, Rows, gather, like, under, within
 from cfrec.data.bulk import at_least, flagged, flagged_rows, mapped
 from cfrec.errors import DataError, named
@@ -24,6 +25,7 @@ class Interactions:
     ratings: Sequence[float] | None = None
     times: Sequence[float] | None = None
     # With times: the earlier rows of repeated pairs, oldest first, so that a split can cut first.
+    # Where repeats are combined, it has all the rows of those pairs, in the order of the log.
     superseded: "Interactions | None" = None
     # Dislikes, and what `min_rating` left out: these items still count as seen.
     min_rating: float | None = None
@@ -32,6 +34,7 @@ class Interactions:
     newest: float | None = None
     # Why the latest of two ratings could not be told. It stops only those who use ratings.
     rating_problem: str | None = None
+    repeats: str = "latest"  # or "sum" or "max": what rating a repeated pair has
 
     def __len__(self) -> int:
         return len(self.by_user.values)
@@ -95,27 +98,30 @@ class Interactions:
         return liked
 
     def unmerged(self) -> "Interactions":
-        """Every row of the log. Those of one pair are in the order of their times."""
-        earlier = self.superseded
+        """Every row of the log. Those of one pair are in the order that `merged` needs."""
+        earlier, rest = self.superseded, self
         if earlier is None:
             return self
+        if self.repeats != "latest":
+            pairs = zip(self.by_user, map(set, earlier.by_user))
+            rest = self.select(bytes(item not in again for own, again in pairs for item in own))
 
         def joined(old: Any, new: Any) -> Any:
-            spans = zip(pairwise(earlier.by_user.offsets), pairwise(self.by_user.offsets))
+            spans = zip(pairwise(earlier.by_user.offsets), pairwise(rest.by_user.offsets))
             parts = (part for (a, b), (c, d) in spans for part in (old[a:b], new[c:d]))
-            return None if new is None else like(new, chain.from_iterable(parts))
+            return None if new is None else like(old, chain.from_iterable(parts))
 
-        offsets = array("Q", map(add, earlier.by_user.offsets, self.by_user.offsets))
+        offsets = array("Q", map(add, earlier.by_user.offsets, rest.by_user.offsets))
         return replace(
             self,
-            by_user=Rows(offsets, joined(earlier.by_user.values, self.by_user.values)),
-            ratings=self.ratings and joined(earlier.ratings, self.ratings),
-            times=joined(earlier.times, self.times),
+            by_user=Rows(offsets, joined(earlier.by_user.values, rest.by_user.values)),
+            ratings=self.ratings and joined(earlier.ratings, rest.ratings),
+            times=joined(earlier.times, rest.times),
             superseded=None,
         )
 
     def merged(self) -> "Interactions":
-        """The inverse of `unmerged`: the last row of each pair stands for it."""
+        """The inverse of `unmerged`: a pair has its last row's rating, or all of them combined."""
         is_last, items = bytearray(len(self)), self.by_user.values
         for start, end in pairwise(self.by_user.offsets):
             for row in dict(zip(items[start:end], range(start, end))).values():
@@ -123,8 +129,31 @@ class Interactions:
         if all(is_last):
             return self
         latest = self.select(bytes(is_last))
-        latest.superseded = self.select(inverted(bytes(is_last)))
+        if self.repeats == "latest":
+            latest.superseded = self.select(inverted(bytes(is_last)))
+        else:
+            self._combine_into(latest)
         return latest
+
+    def _combine_into(self, merged: "Interactions") -> None:
+        shared: dict[int, list[int]] = {}  # position in `merged` -> its rows here
+        is_shared = bytearray(len(self))
+        for user, (items, distinct) in enumerate(zip(self.by_user, merged.by_user)):
+            rows_of: dict[int, list[int]] = {item: [] for item in distinct}
+            for row, item in enumerate(items, self.by_user.offsets[user]):
+                rows_of[item].append(row)
+            for position, rows in enumerate(rows_of.values(), merged.by_user.offsets[user]):
+                if len(rows) > 1:
+                    shared[position] = rows
+        for row in chain.from_iterable(shared.values()):
+            is_shared[row] = 1
+        if self.ratings and merged.ratings:
+            parts = ((position, gather(self.ratings, rows)) for position, rows in shared.items())
+            merged.ratings = combined(self.repeats, merged.ratings, parts)
+        if self.times and isinstance(merged.times, array):
+            for position, rows in shared.items():
+                merged.times[position] = max(gather(self.times, rows))
+            merged.newest, merged.superseded = max(self.times), self.select(bytes(is_shared))
 
     def among(self, users: Sequence[int], items: Sequence[int]) -> "Interactions":
         """Over these ascending users and items alone, who must hold every row."""
@@ -144,7 +173,7 @@ class Interactions:
         arrays = self._arrays("users", "items", "by_user", "by_item", "below_min")
         if self.superseded:
             arrays |= under("superseded", self.superseded._arrays("by_user"))
-        facts = ("min_rating", "has_negatives", "newest", "rating_problem")
+        facts = ("min_rating", "has_negatives", "newest", "rating_problem", "repeats")
         return {name: getattr(self, name) for name in facts}, arrays
 
     def _arrays(self, *parts: str) -> dict[str, Sequence[Any]]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, listed, named
-from cfrec.reading import folding, movielens
+from cfrec.reading import folding, movielens, vocabulary
 from cfrec.reading.attributes import Attributes, read_catalog, read_features, stacked
 from cfrec.reading.indexing import build_index
 from cfrec.reading.log import Log
@@ -28,6 +28,8 @@ def assemble(
             "The ratings are only 0 and 1. If 0 means no, use "
             f"{named('min_rating', 1)}; without it, a 0 links its user and item too."
         )
+    are_amounts = vocabulary.names_amounts(log.facts["columns"].get("rating", ""))
+    log.facts["repeats"] = options.repeats or ("sum" if are_amounts else "latest")
     for column in (log.users, log.items):
         if options.fold_ids:
             folding.fold(column)

@@ -8,6 +8,7 @@ from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 from cfrec import progress
+from cfrec.data.amounts import combined
 from cfrec.data.arrays import Ids, Rows, extend, gather, zeros
 from cfrec.data.bulk import by_precision, flagged_rows
 from cfrec.data.interactions import Interactions
@@ -31,6 +32,9 @@ def build_index(
     """`more_users` and `more_items` get an index even if they have no rows. The log is used up."""
     users, user_of_code = _ordered(log.users, more_users)
     items, item_of_code = _ordered(log.items, more_items)
+    rule, row_ratings = log.facts["repeats"], log.ratings.values if log.ratings else None
+    if rule == "sum" and not row_ratings:
+        row_ratings = array("f", [1]) * len(log)
     grouping: _Grouping | CompiledGrouping
     if choice.compiles(len(log) * _SECONDS_A_ROW):
         from cfrec.reading.compiled import grouping as compiled
@@ -40,14 +44,18 @@ def build_index(
         )
     else:
         grouping = _Grouping(log, user_of_code, item_of_code, len(users))
-    interactions = Interactions(users, items, grouping.by_user)
-    times_decide = log.ratings and (log.times or log.roles.time_problem)
-    positions, repeats = grouping.repeats() if times_decide or row_times else ((), Rows.of([]))
-    if log.ratings:
-        ratings = interactions.ratings = grouping.rearranged(log.ratings.values)
-        interactions.has_negatives = log.ratings.has_negatives
+    interactions = Interactions(users, items, grouping.by_user, repeats=rule)
+    interactions.has_negatives = bool(log.ratings and log.ratings.has_negatives)
+    rows_decide = row_ratings and (rule != "latest" or log.times or log.roles.time_problem)
+    positions, repeats = grouping.repeats() if rows_decide or row_times else ((), Rows.of([]))
+    if row_ratings:
+        ratings = interactions.ratings = grouping.rearranged(row_ratings)
+    if row_ratings and rule != "latest" and positions:
+        parts = zip(positions, (gather(row_ratings, shared) for shared in repeats))
+        interactions.ratings = combined(rule, ratings, parts)
+    elif row_ratings:
         try:
-            _keep_latest_ratings(log, log.ratings.values, positions, repeats, ratings)
+            _keep_latest_ratings(log, row_ratings, positions, repeats, ratings)
         except DataError as error:
             interactions.rating_problem = f"{error.text} (Times decide between repeated ratings.)"
     if row_times is not None:
@@ -56,10 +64,10 @@ def build_index(
         for position, shared in zip(positions, repeats):
             *older, latest = sorted(shared, key=row_times.__getitem__)
             times[position] = row_times[latest]
-            earlier |= dict.fromkeys(older, position)
+            earlier |= dict.fromkeys(older if rule == "latest" else shared, position)
         interactions.newest = max(times)
         if earlier:
-            interactions.superseded = _superseded(interactions, log, row_times, earlier)
+            interactions.superseded = _superseded(interactions, row_ratings, row_times, earlier)
     return interactions
 
 
@@ -98,12 +106,15 @@ class _Grouping:
 
 
 def _superseded(
-    latest: Interactions, log: Log, row_times: "array[float]", earlier: dict[int, int]
+    latest: Interactions,
+    row_ratings: "array[float] | None",
+    row_times: "array[float]",
+    earlier: dict[int, int],
 ) -> Interactions:
     rows, positions = list(earlier), list(earlier.values())
     offsets = array("Q", (bisect_left(positions, start) for start in latest.by_user.offsets))
     by_user = Rows(offsets, array("I", gather(latest.by_user.values, positions)))
-    ratings = _rearranged(log.ratings.values, [rows]) if log.ratings else None
+    ratings = _rearranged(row_ratings, [rows]) if row_ratings else None
     return Interactions(
         latest.users, latest.items, by_user, ratings, _rearranged(row_times, [rows])
     )

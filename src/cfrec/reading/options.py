@@ -27,6 +27,12 @@ class ReadOptions(SideFiles):
     item_col: str | None = option(None, "COL", "The item column.")
     rating_col: str | None = option(None, "COL", "The rating column, or none.")
     time_col: str | None = option(None, "COL", "The time column, or none.")
+    repeats: Literal["latest", "sum", "max"] | None = option(
+        None,
+        "",
+        "The rating of a user and item that have several rows. Default: sum for amounts such as "
+        "quantity or plays, and otherwise latest. Without ratings, sum counts the rows.",
+    )
     sep: str | None = option(None, "TEXT", "The separator, such as ';', tab or space.")
     has_header: bool | None = option(None, "yes|no", "Whether the first row names the columns.")
     quotes: bool | None = option(None, "yes|no", 'Whether " encloses cells, or is plain text.')

@@ -19,6 +19,13 @@ _ITEM = (
 )
 _ID = "id|ids|no|nr|num|number|code|key|idx|uuid|nummer|编号|编码|番号|コード|번호"
 _GROUP = "order|session|basket|cart|invoice|transaction|receipt|playlist"
+_AMOUNTS = (
+    r"\w*(quantity|quantities|qty|plays|playtime|hours|minutes|seconds|duration|amount)\w*"
+    "|(play|listen|view|click|visit|purchase|order|item|event|watch|scrobble)?(counts?|cnt)"
+    "|(n|num|total)?(listens|scrobbles|streams|views|clicks|visits|purchases|orders|units)"
+    "|played|mins|secs|hrs|freq|frequency|menge|anzahl|cantidad|quantité|quantidade|quantità"
+    "|aantal|количество|.*(数量|數量|次数|回数|수량)"
+)
 _ENDS_OF_A_LINK = ("source-target", "src-dst", "src-dest", "from-to", "u-i", "u-v")
 # Patterns that list these words are slow to compile, so a capital letter stands for each list.
 _LETTERS = dict.fromkeys(_USER.split("|"), "U") | dict.fromkeys(_ITEM.split("|"), "I")
@@ -106,6 +113,14 @@ def is_header(cells: Sequence[str]) -> bool:
 def names_owner(cell: str) -> bool:
     """Whether a heading says whose items stand beside it."""
     return bool(candidates("user", [cell])) or plain(cell) in ("id", "tid", "name", "respondent")
+
+
+def names_amounts(heading: str) -> bool:
+    """Whether a column's values add up, as plays do and stars do not."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]", " ", heading[:500]).casefold().split()
+    if {"rating", "score", "rate", "avg", "average", "mean", "per", "price"}.intersection(words):
+        return False
+    return any(re.fullmatch(_AMOUNTS, word) for word in words)
 
 
 def is_key(name: str) -> bool:
