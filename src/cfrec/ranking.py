@@ -23,6 +23,8 @@ def in_id_order(names: Iterable[str]) -> list[str]:
     """`sorted(names, key=id_key)`, without a tuple for each name."""
     ordered = sorted(names)
     whole = sorted(filter(str.isascii, filter(str.isdigit, ordered)), key=int)
+    if len(whole) in (0, len(ordered)):
+        return whole or ordered
     return whole + [name for name in ordered if not (name.isdigit() and name.isascii())]
 
 

@@ -84,7 +84,7 @@ class _Grouping:
                 advance(len(own))
                 if len(set(own_items)) < len(own_items):
                     own_items, own = _merge_repeats(own_items, own, len(values), repeats)
-                values.extend(array("I", own_items))
+                extend(values, own_items)
                 offsets.append(len(values))
                 if isinstance(own, range):
                     stretches.append(own)

@@ -11,7 +11,7 @@ from cfrec.reading.streams import Lookahead, expected_size
 if TYPE_CHECKING:
     from cfrec.reading.compiled.intake import Intake
 
-_SECONDS_A_BYTE = 15e-9  # for the interpreter
+_SECONDS_A_BYTE = 30e-9  # for the interpreter: 20 with long rows and few ids, 100 with neither
 
 
 class CompiledIfItPays:
