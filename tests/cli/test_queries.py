@@ -48,6 +48,12 @@ def test_a_catalog_beside_a_model_renews_what_it_holds(cfrec):
     cfrec.error(line, "new.csv has none of the model's items")
 
 
+def test_an_excluded_title_that_matches_nothing_is_noted(cfrec):
+    line = "recommend --user A --catalog catalog.csv --exclude "
+    assert (items(cfrec, line + "cod"), cfrec(line + "cod").stderr) == ("e", "")
+    assert "Not excluded: Unknown item 'Codd'" in cfrec(line + "Codd").stderr
+
+
 def test_similar_takes_the_filters(cfrec):
     write("stock.csv", "name,sku\nCod,c\nEgg,e\n")
     rows = cfrec.rows("similar --all-items --n 1 --only-from stock.csv")

@@ -7,7 +7,7 @@ import pytest
 
 import cfrec
 from cfrec.kernels.python import packed, shortlist
-from helpers import RATINGS, assert_same_list, both_engines, random_rows
+from helpers import RATINGS, as_csv, assert_same_list, both_engines, random_rows, write
 from oracle import Oracle
 
 COUNTING = ("usercf", "itemcf", "popular")
@@ -98,6 +98,24 @@ def test_todays_items_go_on_top_of_a_users_own(algo, options):
         for liked in basket, rated, {basket[1]: -1}:
             found = listed(model.recommend(user, 4, liked=liked))
             assert_same_list(found, oracle.recommend(user, 4, liked))
+
+
+@pytest.mark.parametrize("options", [{}, OPTIONS[4], *OPTIONS[7:]], ids=str)
+@both_engines
+def test_all_items_similar_among_some_equal_the_oracle(cfrec, options):
+    rows = random_rows(5, 40, 90, 500)
+    oracle = Oracle(rows, "itemcf", **options)
+    flags = "".join(f" --{name.replace('_', '-')} {value}" for name, value in options.items())
+    cfrec(f"fit --data {write('r.csv', as_csv(rows))} --algo itemcf --k 6 -o m.cfrec {flags}")
+    items = sorted(oracle.links["item"])
+    for count in 1, 10, 70:
+        stock = Random(count).sample(items, count)
+        write("stock.txt", "\n".join(stock))
+        found = cfrec.rows("similar --model m.cfrec --all-items --n 3 --only-from stock.txt")
+        for item in items:
+            expected = [pair for pair in oracle.neighbours("item", item, 999) if pair[0] in stock]
+            own = [(row["neighbour"], row["similarity"]) for row in found if row["item"] == item]
+            assert_same_list(own, expected[:3])
 
 
 @pytest.mark.parametrize("ratings", RATINGS)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cfrec import progress
-from cfrec.errors import CfrecError, quoted
+from cfrec.errors import CfrecError, UnknownIdError, quoted
 from cfrec.files import stamp
 from cfrec.filters import Filling, Filters, Length, Variety
 from cfrec.options import option
@@ -27,6 +27,14 @@ class Stock(Variety, Length):
 
     def filters(self, recommender: Recommender, reading: ReadOptions) -> Filters:
         exclude, only = list(self.exclude), None
+        if exclude and recommender.names.has_titles:  # a misspelt title would be listed after all
+            found = recommender.names.find("item", exclude)
+            try:
+                recommender.names.require(
+                    "item", [x for x, at in zip(exclude, found) if at is None]
+                )
+            except UnknownIdError as error:
+                progress.note(f"Not excluded: {error.text}")
         if self.exclude_from or self.only_from is not None:
             from cfrec.reading.lists import read_ids
 

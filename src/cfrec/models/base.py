@@ -123,16 +123,18 @@ class Compares(ABC):
         while short:
             asked, short = short, []
             for part in stretches(len(asked), _NEIGHBOURS_AT_ONCE // depth + 1):
-                for item, (found, values) in zip(
-                    asked[part], self.similar("item", asked[part], depth)
-                ):
-                    flags = gather(permitted, found)
-                    kept = list(compress(found, flags))[:n]
-                    rows[item] = kept, list(compress(values, flags))[:n]
-                    if len(kept) < n and len(found) == depth < width:
+                for item, row in zip(asked[part], self.similar("item", asked[part], depth)):
+                    rows[item] = sifted(row, permitted, n)
+                    if len(rows[item][0]) < n and len(row[0]) == depth < width:
                         short.append(item)
             depth = min(4 * depth, width)
         return Lists.of(map(rows.__getitem__, items))
+
+
+def sifted(row: Row, permitted: bytes, n: int) -> Row:
+    """The first n of a row's items that are flagged."""
+    flags = gather(permitted, row[0])
+    return list(compress(row[0], flags))[:n], list(compress(row[1], flags))[:n]
 
 
 class Predicts(ABC):

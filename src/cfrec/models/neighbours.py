@@ -3,17 +3,20 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar, TypeVar
 
-from cfrec.data.arrays import Arrays, Lists
+from cfrec.data.arrays import Arrays, Lists, Row, gather
 from cfrec.jit import choice
-from cfrec.kernels.engine import AnySummer
-from cfrec.kernels.jobs import Matrix, Summer
+from cfrec.kernels.engine import AnyFinder, AnySummer
+from cfrec.kernels.jobs import Finder, Matrix, Summer
 from cfrec.kernels.measure import Measure
-from cfrec.models.base import Compares, Demand, Model, Spread, Work
+from cfrec.models.base import Compares, Demand, Model, Spread, Work, sifted
 from cfrec.models.neighbour_table import NeighbourTable
 from cfrec.models.weights import ScaledSettings
 from cfrec.options import option
+
+_WORTH_AN_INDEX = 8  # items asked at once
 
 
 class NeighbourSettings(Measure, ScaledSettings):
@@ -48,6 +51,7 @@ class NeighbourModel(Model[S], Compares):
 
     fits_in_parts = True
     kind: str  # of that table
+    _among: tuple[bytes, list[int], Finder] | None = None  # flags, their items, and their search
 
     @abstractmethod
     def rows_to_keep(self, demand: Demand) -> Sequence[int]:
@@ -83,6 +87,38 @@ class NeighbourModel(Model[S], Compares):
 
     def similar(self, kind: str, members: Sequence[int], n: int) -> Lists:
         return self.sharpened(self._tables[kind].rows(members, n))
+
+    def similar_among(self, items: Sequence[int], n: int, permitted: bytes) -> Lists:
+        """From the kept rows, where those hold n flagged items."""
+        table, sharpened = self._tables["item"], self.settings.sharpened
+        kept = (sifted(table.kept(item, table.k), permitted, n) for item in items)
+        rows = [(found, sharpened(values)) for found, values in kept]
+        short = [at for at, (found, _) in enumerate(rows) if len(found) < n]
+        # Damping counts each user's items, which an index of the flagged ones would get wrong.
+        pays = len(items) >= _WORTH_AN_INDEX and self.settings.damping == "none" and 1 in permitted
+        search = self._search_among if pays and short else super().similar_among
+        for at, row in zip(short, search(gather(items, short), n, permitted)):
+            rows[at] = row
+        return Lists.of(rows)
+
+    def _search_among(self, items: Sequence[int], n: int, permitted: bytes) -> Lists:
+        """Each item is an outsider to an index of the flagged items alone."""
+        data, among = self.interactions, self._among
+        if among is None or among[0] != permitted:
+            flagged = list(compress(range(len(permitted)), permitted))
+            users = data.by_item.take(flagged)
+            formula = self.settings.formula(must_add=False)
+            finder: Finder = AnyFinder(users, users.transposed(len(data.users)), formula)
+            among = self._among = permitted, flagged, finder
+        _, flagged, finder = among
+
+        def others(item: int, row: Row) -> Row:
+            found = dict(zip(gather(flagged, row[0]), row[1]))
+            found.pop(item, None)
+            return list(found)[:n], list(found.values())[:n]
+
+        rows = finder.nearest(data.by_item.take(items), n + 1)
+        return self.sharpened(Lists.of(map(others, items, rows)))
 
     def sharpened(self, found: Lists) -> Lists:
         return Lists(found.indexes, self.settings.sharpened(found.values))
