@@ -19,7 +19,7 @@ SOURCE = ROOT / "src/cfrec"
 LAYERS = (
     "version errors progress options machine permissions files jit digits ranking results data "
     "reading kernels models titles names history genres filters members dislikes answers "
-    "recommender queries store loading batch api evaluation cli __main__"
+    "recommender queries store loading updating batch api evaluation cli __main__"
 )
 ONLY_IN = {
     **dict.fromkeys(("click", "tqdm"), ("cli",)),

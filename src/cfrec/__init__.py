@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from cfrec.loading import load as load
     from cfrec.recommender import Recommender as Recommender
     from cfrec.store.model_file import open_model as open_model
+    from cfrec.updating import update as update
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -34,6 +35,7 @@ _HOMES = {
     "loading": ("from_rows", "load"),
     "recommender": ("Recommender",),
     "store.model_file": ("open_model",),
+    "updating": ("update",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

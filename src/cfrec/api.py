@@ -43,7 +43,9 @@ def save(
     """
     inputs = recommender.data.inputs
     check_targets([path], inputs)
-    limits = list(map(Access.of, inputs)) or [Access()]
+    limits = list(map(Access.of, inputs + recommender.data.forebears)) or [Access()]
+    if recommender.data.journal:
+        recommender.data.journal()  # which frees the log before the fit takes memory
     with replacing(path, limits) as file, Runner(jobs, scheduler) as runner:
         batch_jobs.fit(recommender, Demand(everything=True), runner)()
         archive.write(file, model_file.pack(recommender))

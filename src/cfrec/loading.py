@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ from cfrec.data.dataset import Dataset
 from cfrec.errors import UsageError, counted
 from cfrec.files import StrPath
 from cfrec.reading.options import ReadOptions
-from cfrec.reading.sources import locate_all, named_together
+from cfrec.reading.sources import Located, locate_all, named_together
 
 
 def load(
@@ -21,13 +21,15 @@ def load(
     features: bool = False,
     min_rating: float | None = None,
     cache: bool | Literal["lazily"] = False,
+    updatable: bool = True,
     **reading: Any,
 ) -> Dataset:
     """Read a ratings file, a MovieLens folder or zip, or "-" for standard input; or a list of
     these as one log.
 
     `times` keeps each interaction's time, for recency and splits by time. `features` reads
-    MovieLens's user and movie features, for `fm`. `reading` takes the fields of `ReadOptions`.
+    MovieLens's user and movie features, for `fm`. `updatable` keeps what `update` needs of the
+    rows. `reading` takes the fields of `ReadOptions`.
     """
     options = ReadOptions(**reading)
     features = features or bool(options.user_features or options.item_features)
@@ -36,52 +38,72 @@ def load(
     if not located:
         raise UsageError("The list of files to load is empty.")
     ratings = [each.ratings for each in located]
-    beside = (source for each in located for source in each.beside.values())
-    own = filter(None, (options.catalog, options.user_features, options.item_features))
-    inputs = tuple(dict.fromkeys([*(source.path for source in (*ratings, *beside)), *own]))
+    inputs = inputs_of(located, options)
 
     def parse() -> Dataset:
         # Imported here because a run that is served from the cache never parses.
         from cfrec.reading.assembly import assemble
         from cfrec.reading.joining import read_files
+        from cfrec.reading.side_tables import read_side_tables
 
-        with _gc_paused():
-            data = assemble(read_files(ratings, options), located, options, times, features)
+        with gc_paused():
+            if updatable:
+                from cfrec.reading import journal
+
+                data = journal.read(located, options, times, features)
+            else:
+                log = read_files(ratings, options)
+                tables = read_side_tables(log, located, options, features)
+                data = assemble(log, tables, options, times)
             return data.with_min_rating(min_rating)
 
     if cache:
         from cfrec.store.cache import cached
 
         data = cached(
-            inputs, repr([located, options, times, features, min_rating]), parse, cache == "lazily"
+            inputs,
+            repr([located, options, times, features, min_rating, updatable]),
+            parse,
+            cache == "lazily",
         )
     else:
         data = parse()
     data.inputs = inputs
-    _note_what_was_left_out(data, named_together(ratings))
+    note_what_was_left_out(data.reading, named_together(ratings))
     return data
 
 
 def from_rows(rows: Iterable[Any], *, times: bool = False, **reading: Any) -> Dataset:
     """Read (user, item[, rating[, time]]) tuples, or named tuples or dicts by their names."""
-    from cfrec.reading.assembly import assemble
+    from cfrec.reading.journal import Past, assemble_with_journal
     from cfrec.reading.reader import read_values
+    from cfrec.reading.receipts import Receipts
+    from cfrec.reading.side_tables import read_side_tables
 
     options = ReadOptions(**reading)
-    with _gc_paused():
-        return assemble(read_values(rows, options), [], options, times, features=True)
+    with gc_paused():
+        log = read_values(rows, options)
+        tables = read_side_tables(log, [], options, features=True)
+        return assemble_with_journal(log, Past(options, Receipts(), tables), times)
 
 
-def _note_what_was_left_out(data: Dataset, name: str) -> None:
-    if skipped := data.reading["skipped"]:
-        first = data.reading["first_skipped"]
+def inputs_of(located: Sequence[Located], options: ReadOptions) -> tuple[str, ...]:
+    ratings = (each.ratings for each in located)
+    beside = (source for each in located for source in each.beside.values())
+    own = filter(None, (options.catalog, options.user_features, options.item_features))
+    return tuple(dict.fromkeys([*(source.path for source in (*ratings, *beside)), *own]))
+
+
+def note_what_was_left_out(reading: dict[str, Any], name: str) -> None:
+    if skipped := reading["skipped"]:
+        first = reading["first_skipped"]
         progress.warn(f"Skipped {counted(skipped, 'bad line')} of {name}; the first is {first}.")
-    for note in data.reading["notes"]:
+    for note in reading["notes"]:
         progress.note(f"{name}: {note}")
 
 
 @contextmanager
-def _gc_paused() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """Building an index makes millions of objects and no cycles."""
     was_on = gc.isenabled()
     gc.disable()

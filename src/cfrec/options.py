@@ -21,7 +21,7 @@ class Option:
 
     `steps` are the values that `tune` tries, in order, or a function that gives them for a model.
     It takes the options with the lowest `turn` first. An option that names a file to write has
-    that file's extensions in `writes`.
+    that file's extensions in `writes`. An input that the output may replace is `renewed`.
     """
 
     name = title = ""
@@ -42,10 +42,12 @@ class Option:
         short: str = "",
         writes: Sequence[str] = (),
         positional: bool = False,
+        renewed: bool = False,
     ) -> None:
         self.default, self.metavar, self.help, self.short = default, metavar, help, short
         self.low, self.high, self.steps, self.turn, self.writes = low, high, steps, turn, writes
         self.choices, self.positional = tuple(choices), positional
+        self.renewed = renewed
 
     def __set_name__(self, group: type["Options"], name: str) -> None:
         self.name, self.title = name, group.title

@@ -10,7 +10,7 @@ from cfrec.store.archive import Archive
 
 
 def index_of(job: Job) -> Archive:
-    return Archive(*job.recommender.data.pack())
+    return Archive(*job.recommender.data.pack(journal=False))
 
 
 def state_of(job: Job) -> Archive:

@@ -19,6 +19,7 @@ COMMANDS = (
     "explain",
     "search",
     "fit",
+    "update",
     "predict",
     "evaluate",
     "tune",

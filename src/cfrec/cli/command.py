@@ -13,7 +13,7 @@ from click.core import ParameterSource
 from cfrec import progress
 from cfrec.cli.terminal import TerminalReporter, printable
 from cfrec.errors import CfrecError, UsageError, listed, spelled
-from cfrec.files import check_extension, check_targets
+from cfrec.files import MODEL, check_extension, check_targets
 from cfrec.jit import choice
 from cfrec.models import registry
 from cfrec.options import Option, Options, flag, option
@@ -53,6 +53,13 @@ def protect(inputs: Iterable[str], loaded: bool = True) -> None:
     for path, extensions in outputs:
         if loaded or not os.path.exists(path):  # it may yet turn out to be an input
             check_extension(path, extensions)
+
+
+def saves_a_model() -> bool:
+    context = click.get_current_context(silent=True)
+    return any(
+        own == MODEL for _, own in (context.meta if context else {}).get("cfrec.outputs", ())
+    )
 
 
 class Command(click.Command):
@@ -98,7 +105,7 @@ class Command(click.Command):
             value = ctx.params[name]
             if each.writes and value is not None:
                 outputs.append((value, each.writes))
-            elif each.metavar in ("FILE", "PATH") and value:
+            elif each.metavar in ("FILE", "PATH") and value and (value == "-" or not each.renewed):
                 inputs += value if each.repeatable else [value]
         if inputs.count("-") > 1:
             raise UsageError("Only one option can read standard input.")

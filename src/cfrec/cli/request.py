@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Literal
 
-from cfrec.cli.command import ModelOptions, protect
+from cfrec.cli.command import ModelOptions, protect, saves_a_model
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, UsageError, named
 from cfrec.loading import load
@@ -86,6 +86,7 @@ def dataset(
         times=times,
         features=features and not origin.no_features,
         min_rating=min_rating,
+        updatable=saves_a_model(),
         cache=False if origin.no_cache else whole or "lazily",
         **reading.changed(),
     )

@@ -30,5 +30,9 @@ class Test(Plan):
         self.check_beside(self.test)
         data, test = request.dataset(origin, reading, models, self.is_timed), None
         if self.test is not None:
-            test = load(self.test, **reading.replace(**dict.fromkeys(SideFiles.declared)).changed())
+            test = load(
+                self.test,
+                updatable=False,
+                **reading.replace(**dict.fromkeys(SideFiles.declared)).changed(),
+            )
         return data, choose_folds(data, test, self, seed, fallback)

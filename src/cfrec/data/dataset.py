@@ -1,5 +1,6 @@
 """Interactions together with what is known about their users and items."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Protocol
@@ -32,6 +33,9 @@ class Dataset:
     inputs: tuple[str, ...] = ()
     memo: Memo | None = None
     title_counts: TitleCounts | None = None  # where the titles are the log's own
+    journal: Callable[[], Arrays] | None = None  # what `update` needs of the rows as they were read
+    # Models that it was updated from, whose permissions bind as those of `inputs` do.
+    forebears: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         data = self.interactions
@@ -41,14 +45,20 @@ class Dataset:
         """Other interactions over the same ids."""
         if interactions is self.interactions:
             return self
-        return replace(self, interactions=interactions, memo=None)
+        return replace(self, interactions=interactions, memo=None, journal=None)
 
     def with_min_rating(self, least: float | None) -> "Dataset":
-        return self.with_interactions(self.interactions.with_min_rating(least))
+        data = self.with_interactions(self.interactions.with_min_rating(least))
+        data.journal = self.journal
+        return data
 
     def without_features(self) -> "Dataset":
         """As if read without features: ids that only they brought are gone too."""
-        return replace(self, user_features={}, item_features={}, memo=None).without_idle_ids()
+        data = replace(self, user_features={}, item_features={}, memo=None)
+        if whole := self.journal:
+            features = "tables.user_", "tables.item_"
+            data.journal = lambda: {n: a for n, a in whole().items() if not n.startswith(features)}
+        return data.without_idle_ids()
 
     def without_idle_ids(self) -> "Dataset":
         """Without the users and items that have neither a row nor a feature."""
@@ -74,7 +84,7 @@ class Dataset:
             title_counts=self.title_counts and self.title_counts.among(items),
         )
 
-    def pack(self) -> tuple[dict[str, Any], Arrays]:
+    def pack(self, journal: bool = True) -> tuple[dict[str, Any], Arrays]:
         facts, index = self.interactions.pack()
         arrays = dict(index)
         names = {}
@@ -85,6 +95,8 @@ class Dataset:
                 arrays |= under(f"{table}.{number}", texts.arrays())
         if self.title_counts:
             arrays |= under("title_counts", self.title_counts.arrays())
+        if journal and self.journal:
+            arrays |= under("journal", self.journal())
         return {"interactions": facts, "columns": names, "reading": self.reading}, arrays
 
     @classmethod
@@ -95,6 +107,8 @@ class Dataset:
         }
         if counts := within("title_counts", arrays):
             tables["title_counts"] = TitleCounts.unpack(counts)
+        if journal := within("journal", arrays):
+            tables["journal"] = lambda: journal
         interactions = Interactions.unpack(facts["interactions"], arrays)
         return cls(interactions, reading=facts["reading"], **tables)
 

@@ -1,26 +1,24 @@
 """Putting a Dataset together from a Log and the files around it."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, listed, named
-from cfrec.reading import folding, movielens, vocabulary
-from cfrec.reading.attributes import Attributes, read_catalog, read_features, stacked
+from cfrec.reading import folding, vocabulary
+from cfrec.reading.attributes import Attributes
 from cfrec.reading.indexing import build_index
 from cfrec.reading.log import Log
 from cfrec.reading.misspellings import doubts
 from cfrec.reading.options import ReadOptions
-from cfrec.reading.sources import Located, Source
 
 
 def assemble(
     log: Log,
-    located: Sequence[Located],
+    tables: Mapping[str, Attributes],
     options: ReadOptions,
     times: bool | Literal["if readable"],
-    features: bool,
 ) -> Dataset:
     _require_rows(log)
     if log.ratings and _are_zeros_and_ones(log.ratings.values):
@@ -35,25 +33,15 @@ def assemble(
             folding.fold(column)
         else:
             log.facts["notes"] += folding.notes(column)
-    own = options.with_headings(log.facts)
-    beside = movielens.side_files(located, own.item_col or "")
-    movies = catalog = None
-    if beside["item"] and (features or not options.catalog):
-        rated = log.items.spellings
-        movies = catalog = stacked([movielens.read_movies(s, rated, own) for s in beside["item"]])
-    if options.catalog:
-        catalog = read_catalog(Source(options.catalog), own, log.items.spellings)
-        catalog = _matching(catalog, "item", log, options)
+    catalog = tables.get("movies")
+    if "catalog" in tables:
+        catalog = _matching(tables["catalog"], "item", log, options)
     about: dict[str, Attributes] = {}
-    if features:
-        if movies:
-            about["item"] = movielens.movie_features(movies)
-        if beside["user"]:
-            about["user"] = stacked([movielens.read_users(s, own) for s in beside["user"]])
-        for column in (log.users, log.items):
-            if path := getattr(options, f"{column.role}_features"):
-                table = read_features(Source(path), column.role, own, column.spellings)
-                about[column.role] = _matching(table, column.role, log, options)
+    for kind in ("user", "item"):
+        if table := tables.get(f"{kind}_features"):
+            about[kind] = _matching(table, kind, log, options)
+        elif table := tables.get(f"{kind}_facts"):
+            about[kind] = table
     more = [about[kind].ids if kind in about else () for kind in ("user", "item")]
     row_times = _row_times(log, needed=times != "if readable") if times else None
     interactions = build_index(log, row_times, *more)

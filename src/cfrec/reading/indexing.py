@@ -45,6 +45,7 @@ def build_index(
     else:
         grouping = _Grouping(log, user_of_code, item_of_code, len(users))
     interactions = Interactions(users, items, grouping.by_user, repeats=rule)
+    log.in_index_order = grouping.rearranged
     interactions.has_negatives = bool(log.ratings and log.ratings.has_negatives)
     rows_decide = row_ratings and (rule != "latest" or log.times or log.roles.time_problem)
     positions, repeats = grouping.repeats() if rows_decide or row_times else ((), Rows.of([]))

@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -24,22 +24,33 @@ from cfrec.reading.times import TimeColumn
 _AMOUNTS = "play|listen|count|weight"
 
 
-def read_files(sources: Sequence[Source], options: ReadOptions) -> Log:
+def read_files(
+    sources: Sequence[Source],
+    options: ReadOptions,
+    take: Callable[[Source, Log], None] = lambda source, log: None,
+    whole: Log | None = None,
+) -> Log:
     """As if the files were one, though each has its own dialect and columns.
 
-    The first Log with rows takes in the others, so only one more is in memory at a time.
+    The first Log with rows takes in the others, so only one more is in memory at a time. That
+    is `whole`, if there is a log to go on from. `take` sees each file's own Log first.
     """
-    if len(sources) == 1:
-        return read_text(Text(sources[0], options), options)
-    whole, split_at_spaces = None, None
+    if len(sources) == 1 and whole is None:
+        take(sources[0], log := read_text(Text(sources[0], options), options))
+        return log
+    split_at_spaces = None
     files: dict[Source, dict[str, Any]] = {}  # the facts of each
     headings: dict[str, dict[str, object]] = {}  # role -> heading -> its first source
+    earlier = [] if whole is None else whole.facts.get("files", [whole.facts])
+    if whole is not None:
+        _check_headings(whole, options, headings)
     for source in sources:
         try:
             log = read_text(Text(source, options), options)
         except EmptyFileError:
             progress.warn(f"{source} is empty.")
             continue
+        take(source, log)
         files[source] = log.facts
         if len(log):
             _check_headings(log, options, headings)
@@ -60,7 +71,7 @@ def read_files(sources: Sequence[Source], options: ReadOptions) -> Log:
     read = {source: facts for source, facts in files.items() if facts["rows"]}
     dialect = ("separator", "header", "columns")
     whole.facts |= {
-        "files": [{key: facts[key] for key in dialect} for facts in read.values()],
+        "files": [{key: facts[key] for key in dialect} for facts in (*earlier, *read.values())],
         "notes": _notes(read),
         "rows": len(whole),
         "skipped": sum(facts["skipped"] for facts in files.values()),
@@ -76,7 +87,7 @@ def _extended(whole: Log, log: Log, options: ReadOptions) -> Log:
     if len(whole) + len(log) > MAX_ROWS:
         raise DataError(f"With {log.bad.source}, the log is past the limit of {MAX_ROWS:,} rows.")
     users, numbered = list(log.users.spellings), log.facts.get("numbered_users")
-    if whole.facts.get("numbered_users") != numbered:
+    if bool(whole.facts.get("numbered_users")) != bool(numbered):
         raise DataError(
             f"Only one of {whole.bad.source} and {log.bad.source} has a column of users. "
             "Give one to both."

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from struct import pack
 from typing import Any
@@ -125,6 +125,7 @@ class Log:
         if "time" in roles.columns:
             self.times = TimeColumn(bad, options)
         self.facts: dict[str, Any] = {}
+        self.in_index_order: Callable[[array[float]], array[float]]  # for a column, once indexed
 
     def __len__(self) -> int:
         return len(self.users.codes)

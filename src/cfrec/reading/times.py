@@ -161,6 +161,10 @@ class TimeColumn:
             self._refuse_day_numbers(times)
         return times
 
+    def date_orders(self) -> list[str]:
+        """The orders of day and month that the dates proved, if any parsed so far needed one."""
+        return sorted(vars(self).get("_proofs", ()))
+
     def _starts(self) -> list[int]:
         return list(accumulate((len(block.lines) for block in self.blocks), initial=0))
 

@@ -34,8 +34,13 @@ class Archive(NamedTuple):
 
 def write(file: IO[bytes], archive: Archive) -> None:
     _require_little_endian()
-    sections, offset, checksums, bodies = {}, 0, array("I"), []
+    sections: dict[str, Any] = {}
+    offset, checksums, bodies = 0, array("I"), []
+    first_names: dict[int, str] = {}  # an array with several names is stored once
     for name, values in archive.arrays.items():
+        if (first := first_names.setdefault(id(values), name)) != name:
+            sections[name] = sections[first]
+            continue
         view = _view(values)
         body = view.cast("B") if len(view) else memoryview(b"")
         sections[name] = [view.format, offset, len(view), len(checksums)]
@@ -61,7 +66,8 @@ def as_bytes(archive: Archive) -> bytes:
 
 def size_of(archive: Archive) -> int:
     """The bytes that the arrays take."""
-    return sum(_view(values).nbytes for values in archive.arrays.values())
+    distinct = {id(values): values for values in archive.arrays.values()}
+    return sum(_view(values).nbytes for values in distinct.values())
 
 
 def _view(values: Any) -> memoryview:
@@ -139,7 +145,11 @@ def _parse(fetch: Fetch, size: int, name: str, lazy: bool, spare: Fetch | None =
         raise _broken(name, "truncated" if size < body_at + header["size"] else "damaged")
     checksums = head[header_size:].cast("I")
     arrays: dict[str, Sequence[Any]] = {}
+    first_names: dict[object, str] = {}
     for section, (code, offset, length, first_block) in header["sections"].items():
+        if (first := first_names.setdefault((code, offset, length), section)) != section:
+            arrays[section] = arrays[first]
+            continue
         size = length * struct.calcsize(code)
         stored = _Section(fetch, spare, body_at + offset, size, checksums[first_block:], name)
         arrays[section] = (

@@ -1,6 +1,8 @@
 """A recommender as an archive."""
 
 import os
+from contextlib import suppress
+from typing import Any
 
 from cfrec.data.arrays import under, within
 from cfrec.data.dataset import Dataset
@@ -10,15 +12,25 @@ from cfrec.models.registry import make_settings
 from cfrec.recommender import Recommender
 from cfrec.store import archive
 from cfrec.store.archive import Archive
-from cfrec.store.migrations import migrated
+from cfrec.store.migrations import journal_of_format_1, migrated
 from cfrec.version import __version__
+
+_UNSAID: dict[str, Any] = {"notes": [], "first_skipped": None}
 
 
 def pack(recommender: Recommender) -> Archive:
     facts, arrays = recommender.data.pack()
+    # What was said of the lines when they were read may quote them.
+    facts["reading"] = dict(sorted((facts["reading"] | _UNSAID).items()))
     settings = {"algo": recommender.settings.algo, **recommender.settings.values()}
     facts |= {"kind": "model", "cfrec": __version__, "settings": settings}
     return Archive(facts, {**arrays, **under("model", recommender.model.state)})
+
+
+def is_model(path: str) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.isfile(path) and archive.facts_of(path).get("kind") == "model"
+    return False
 
 
 def open_model(path: StrPath, lazy: bool = True) -> Recommender:
@@ -37,4 +49,6 @@ def open_model(path: StrPath, lazy: bool = True) -> Recommender:
         ) from error
     data = Dataset.unpack(facts, arrays)
     data.inputs = (name,)
+    if saved.facts["format"] == 1:
+        data.journal = lambda: journal_of_format_1(data)
     return Recommender(data, settings).with_state(within("model", arrays))

@@ -1,0 +1,196 @@
+"""What a model keeps of its log, so that reading can go on where it stopped.
+
+The journal holds the rows as they were read: before ids are folded, repeats merged or low ratings
+left out. Where the index already is those rows, it shares the index's arrays.
+"""
+
+import json
+from array import array
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain, repeat
+from typing import Any, Literal, NamedTuple
+
+from cfrec.data.arrays import Arrays, Rows, Texts, like, under, within
+from cfrec.data.bulk import mapped
+from cfrec.data.dataset import Dataset
+from cfrec.data.interactions import Interactions
+from cfrec.data.narrowing import narrowed, widened
+from cfrec.errors import DataError
+from cfrec.reading.assembly import assemble
+from cfrec.reading.attributes import Attributes
+from cfrec.reading.columns import Roles
+from cfrec.reading.joining import read_files
+from cfrec.reading.kept_times import KeptTimes
+from cfrec.reading.log import Log
+from cfrec.reading.options import ReadOptions, SideFiles
+from cfrec.reading.receipts import Receipts
+from cfrec.reading.records import BadLines
+from cfrec.reading.selecting import coded_columns, renumber
+from cfrec.reading.side_tables import read_side_tables
+from cfrec.reading.sources import Located
+from cfrec.reading.times import TimeColumn
+
+
+class Past(NamedTuple):
+    """All but the rows."""
+
+    options: ReadOptions
+    receipts: Receipts
+    tables: dict[str, Attributes]
+    gaps: Sequence[str] = ()  # what a model of an older format did not keep
+
+
+def read(
+    located: Sequence[Located],
+    options: ReadOptions,
+    times: bool | Literal["if readable"],
+    features: bool,
+) -> Dataset:
+    receipts, sources = Receipts(), [each.ratings for each in located]
+    receipts.expect(sources)
+    log = read_files(sources, options, receipts.note)
+    tables = read_side_tables(log, located, options, features)
+    return assemble_with_journal(log, Past(options, receipts, tables), times)
+
+
+def assemble_with_journal(log: Log, past: Past, times: bool | Literal["if readable"]) -> Dataset:
+    rows: dict[str, Sequence[Any]] = {}
+    for name, column in coded_columns(log).items():  # indexing uses them up
+        rows[f"{name}.spellings"] = column.spellings.names().encode()
+        rows[f"{name}.codes"] = narrowed(column.codes)
+    count = len(log)
+    data = assemble(log, past.tables, past.options, times)
+    data.journal = _Draft(log, past, data.interactions, rows, count)
+    return data
+
+
+class _Draft:
+    """Times are parsed and files digested only if the data is saved."""
+
+    def __init__(
+        self, log: Log, past: Past, index: Interactions, rows: dict[str, Any], count: int
+    ) -> None:
+        self._parts: Any = log, past, index, rows, count
+        self._arrays: Arrays = {}
+
+    def __call__(self) -> Arrays:
+        if self._parts:
+            self._arrays, self._parts = _written(*self._parts), None
+        return self._arrays
+
+
+def _written(log: Log, past: Past, index: Interactions, rows: dict[str, Any], count: int) -> Arrays:
+    times, cells = None, ""
+    if log.times and (index.times or (log.ratings and index.repeats == "latest")):
+        times, cells = _parsed(log.times, count)
+    is_index = len(index) == count and len(coded_columns(log)) == 2
+    if is_index and not (cells or past.options.fold_ids):
+        rows = _indexed_rows(index, index.ratings if log.ratings else None)
+        times = times and log.in_index_order(times)
+    elif log.ratings:
+        rows["ratings"] = narrowed(log.ratings.values)
+    return rows | _rest(
+        past._replace(options=past.options.replace(repeats=index.repeats)),
+        log.roles,
+        times,
+        cells,
+        log.times.date_orders() if log.times else [],
+    )
+
+
+def of_index(
+    index: Interactions, options: dict[str, Any], tables: dict[str, Attributes], gaps: list[str]
+) -> Arrays:
+    """The journal of a log that had just these rows."""
+    roles = Roles(
+        {r: at for at, r in enumerate(("user", "item", "rating")[: 2 + bool(index.ratings)])}
+    )
+    past = Past(ReadOptions(**options), Receipts(), tables, gaps)
+    times = None if index.times is None else array("d", index.times)
+    return _indexed_rows(index, index.ratings) | _rest(past, roles, times, "", [])
+
+
+def _indexed_rows(index: Interactions, ratings: Sequence[float] | None) -> dict[str, Any]:
+    rows: dict[str, Any] = {} if ratings is None else {"index.ratings": ratings}
+    for name in ("users", "items", "by_user"):
+        rows |= under(f"index.{name}", getattr(index, name).arrays())
+    return rows
+
+
+def _rest(
+    past: Past, roles: Roles, times: "array[float] | None", cells: str, date_orders: list[str]
+) -> dict[str, Any]:
+    options = {n: v for n, v in past.options.changed().items() if n not in SideFiles.declared}
+    facts = {
+        "options": options,
+        "receipts": past.receipts.written(),
+        "places": roles.columns,
+        "time_problem": roles.time_problem,
+        "date_orders": date_orders,
+        "gaps": past.gaps,
+    }
+    arrays = {"facts": _encoded(facts)}
+    for name, table in past.tables.items():
+        arrays[f"tables.{name}"] = _encoded([table.ids, table.columns])
+    if times is not None:
+        arrays |= {"times": narrowed(times), "time_cells": cells.encode()}
+    return arrays
+
+
+def _parsed(column: TimeColumn, count: int) -> tuple["array[float]", str]:
+    """Cells that cannot be read yet stay text: a later file may settle the order of their dates."""
+    with suppress(DataError):
+        return column.all(), ""
+    with suppress(DataError):
+        return column.at(range(count)), ""
+    earlier = column.earlier if isinstance(column, KeptTimes) else array("d")
+    return earlier, "\0".join(block.text for block in column.blocks)
+
+
+def _encoded(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode(errors="surrogatepass")
+
+
+def _decoded(stored: Any) -> Any:
+    return json.loads(bytes(stored[:]))
+
+
+def past_of(journal: Arrays, name: str) -> Past:
+    known = _decoded(journal["facts"])
+    tables = {
+        kind: Attributes(f"The {kind.replace('_', ' ')} table in {name}", *_decoded(stored))
+        for kind, stored in within("tables", journal).items()
+    }
+    return Past(ReadOptions(**known["options"]), Receipts(known["receipts"]), tables, known["gaps"])
+
+
+def log_of(journal: Arrays, reading: dict[str, Any], options: ReadOptions, name: str) -> Log:
+    """The log as it was when the last of its files had been read."""
+    known, index = _decoded(journal["facts"]), within("index", journal)
+    log = Log(Roles(known["places"]), options, BadLines(name), ",")
+    log.roles.time_problem = known["time_problem"]
+    log.facts = reading | {"notes": [], "skipped": 0}
+    for role, column in coded_columns(log).items():
+        column.grouped = False
+        if index:
+            by_user = Rows(**within("by_user", index))
+            owners = chain.from_iterable(map(repeat, range(len(by_user)), by_user.lengths))
+            column.codes = array("I", owners if role == "users" else bytes(by_user.values[:]))
+            renumber(column, list(Texts(index[f"{role}.offsets"], index[f"{role}.values"])))
+        else:
+            spellings = bytes(journal[f"{role}.spellings"][:]).decode().split("\0")
+            numbers = column.spellings.number(spellings)
+            column.codes = widened(journal[f"{role}.codes"])
+            if len(column.spellings) < len(spellings):  # some differed only in spaces
+                column.codes = mapped(numbers, column.codes)
+    if log.ratings:
+        own: Any = index.get("ratings")
+        values = widened(journal["ratings"]) if own is None else like(own, bytes(own[:]))
+        log.ratings.values, log.ratings.has_negatives = values, min(values) < 0
+    log.times = None
+    if "times" in journal:
+        log.times = KeptTimes(log.bad, options, widened(journal["times"]), known["date_orders"])
+        if cells := bytes(journal["time_cells"][:]).decode():
+            log.times.add_joined(cells, range(len(log.times.earlier) + 1, len(log) + 1))
+    return log

@@ -1,0 +1,151 @@
+"""Which files a model has taken in, so that no row is added twice."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from cfrec import progress
+from cfrec.errors import DataError, counted
+from cfrec.files import stamp
+from cfrec.reading.log import Log
+from cfrec.reading.selecting import keep_rows
+from cfrec.reading.sources import Source
+
+_NO_CHANCE = 20  # rows that two different files will not start with
+_SAMPLE = 200
+
+
+class Receipt(NamedTuple):
+    name: int  # a checksum, as a name may hold an id
+    digest: str  # of the bytes; empty for a pipe
+    rows: int
+    skipped: int
+    # Checksums of the rows as read, which know a file again that was repacked or has grown.
+    pattern: int
+    content: int
+
+
+class Receipts:
+    def __init__(self, stored: Iterable[Sequence[Any]] = ()) -> None:
+        self._earlier = list(map(Receipt._make, stored))
+        self._new: list[tuple[Receipt, Source, object]] = []
+        self._digests: dict[Source, str] = {}
+        self._stamps: dict[Source, object] = {}
+
+    def expect(self, sources: Iterable[Source]) -> None:
+        """Before these are read."""
+        self._stamps = {source: _stamp(source) for source in sources}
+
+    def note(self, source: Source, log: Log) -> None:
+        checks = _pattern(log, len(log)), _content(log, len(log))
+        receipt = Receipt(_name(source), "", len(log), log.facts["skipped"], *checks)
+        self._new.append((receipt, source, self._stamps[source]))
+
+    def written(self) -> list[Receipt]:
+        """A file that has changed since it was read gets no digest."""
+        return self._earlier + [
+            receipt._replace(digest=self._digest(source)) if _stamp(source) == was else receipt
+            for receipt, source, was in self._new
+        ]
+
+    def unknown(self, sources: Iterable[Source]) -> list[Source]:
+        """Those whose bytes are new, each content once."""
+        known, found = {receipt.digest for receipt in self._earlier}, []
+        for source in sources:
+            if not (digest := self._digest(source)) or digest not in known:
+                known.add(digest)
+                found.append(source)
+        return found
+
+    def keep_news(self, source: Source, log: Log, whole: Log) -> None:
+        """Leave in a file's log only the rows that `whole` has not had from it before."""
+        name = _name(source)
+        known = [*self._earlier, *(receipt for receipt, _, _ in self._new)]
+        starts = [
+            each
+            for each in known
+            if 0 < each.rows <= len(log)
+            and (each.name == name or each.rows >= _NO_CHANCE)
+            and each.pattern == _pattern(log, each.rows)
+            and each.content == _content(log, each.rows)
+        ]
+        namesakes = [each.rows for each in self._earlier if each.name == name and each.rows]
+        if not starts and namesakes and _starts_with_known_pairs(log, namesakes[-1], whole):
+            raise DataError(
+                f"{source} has been changed since it was added to {whole.bad.source}, and its rows "
+                "would count twice. Fit the model again; or, if all its rows are new, rename it."
+            )
+        self.note(source, log)
+        if starts:
+            had = max(starts, key=lambda each: each.rows)
+            _drop_start(log, had.rows)
+            log.facts["skipped"] = max(0, log.facts["skipped"] - had.skipped)
+            news = f"has grown by {counted(len(log), 'row')}" if len(log) else "has no new rows"
+            progress.note(f"{source} {news} since it was added.")
+
+    def _digest(self, source: Source) -> str:
+        import hashlib
+
+        if source not in self._digests and _stamp(source):
+            with suppress(OSError), open(source.path, "rb") as file:
+                self._digests[source] = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return self._digests.get(source, "")
+
+
+def _stamp(source: Source) -> object:
+    with suppress(OSError):
+        if source.path != "-" and os.path.isfile(source.path):
+            return stamp(os.stat(source.path))
+    return None
+
+
+def _name(source: Source) -> int:
+    return crc32(os.fsencode(source.name))
+
+
+def _pattern(log: Log, rows: int) -> int:
+    return crc32(memoryview(log.users.codes)[:rows], crc32(memoryview(log.items.codes)[:rows]))
+
+
+def _content(log: Log, rows: int) -> int:
+    """Of the first rows' ids, ratings and times, whatever the rows after them."""
+    checksum = 0
+    for column in (log.users, log.items):
+        names = column.spellings.names()
+        if rows < len(log):
+            names = "\0".join(names.split("\0")[: max(column.codes[:rows]) + 1])
+        checksum = crc32(names.encode(), checksum)
+    if log.ratings:
+        values = log.ratings.values
+        singles = values if values.typecode == "f" else type(values)("f", values[:rows])
+        checksum = crc32(memoryview(singles)[:rows], checksum)
+    for text, lines, _ in log.times.blocks if log.times else ():
+        if rows > 0:
+            cells = text if rows >= len(lines) else "\0".join(text.split("\0")[:rows])
+            checksum, rows = crc32(f"{cells}\0".encode(), checksum), rows - len(lines)
+    return checksum
+
+
+def _starts_with_known_pairs(log: Log, rows: int, whole: Log) -> bool:
+    """Tells a corrected file from a new one that has taken its name. A basket has no identity."""
+    if log.facts.get("numbered_users"):
+        return False
+
+    def pairs(of: Log) -> Iterable[tuple[str, str]]:
+        users, items = (ids.spellings.names().split("\0") for ids in (of.users, of.items))
+        return zip(map(users.__getitem__, of.users.codes), map(items.__getitem__, of.items.codes))
+
+    first = set(islice(pairs(log), min(rows, _SAMPLE)))
+    return len(first.intersection(pairs(whole))) > 0.6 * len(first)
+
+
+def _drop_start(log: Log, rows: int) -> None:
+    last = list(log.users.spellings)[log.users.codes[rows - 1]]
+    keep_rows(log, bytes(rows) + b"\1" * (len(log) - rows))
+    if log.facts.get("numbered_users"):  # as the lines of a file of their own
+        numbers = [str(int(number) - int(last)) for number in log.users.spellings]
+        log.users.spellings.forget_since(0)
+        log.users.spellings.number(numbers)
