@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from cfrec.data.dataset import Dataset
-from cfrec.genres import Cap, Genres, without
 from cfrec.names import Names, as_ids
 from cfrec.options import Options, option
+
+if TYPE_CHECKING:
+    from cfrec.genres import Cap, Genres
 
 
 class Length(Options):
@@ -51,7 +53,7 @@ class Policy(NamedTuple):
     hidden: dict[int | str, list[int]]  # by user; by id for unknown users, who may get a fallback
     include_seen: bool
     fallback: bool
-    cap: Cap | None = None
+    cap: "Cap | None" = None
 
 
 class Sieve:
@@ -70,7 +72,7 @@ class Sieve:
                 if at is not None:
                     hidden[name if user is None else user].append(at)
         most = Variety(max_per_genre=filters.max_per_genre).max_per_genre
-        cap = Cap(self._genres_for("max_per_genre"), most) if most else None
+        cap = self._genres_for("max_per_genre").cap(most) if most else None
         permitted, fills = self.permitted(filters), bool(filling.fallback)
         return Policy(filling.n, permitted, dict(hidden), filters.include_seen, fills, cap)
 
@@ -88,15 +90,17 @@ class Sieve:
         for item in excluded:
             flags[item] = 0
         if wanted:
-            flags = without(flags, ~self._genres_for("genre").items_in(wanted))
+            flags = self._genres_for("genre").only(wanted, flags)
         if unwanted:
-            flags = without(flags, self._genres_for("exclude_genre").items_in(unwanted))
+            flags = self._genres_for("exclude_genre").without(unwanted, flags)
         return bytes(flags)
 
     def _indexes(self, items: Iterable[object]) -> list[int]:
         return [index for index in self._names.find("item", items) if index is not None]
 
-    def _genres_for(self, option: str) -> Genres:
+    def _genres_for(self, option: str) -> "Genres":
+        from cfrec.genres import Genres
+
         self._genres = self._genres or Genres(self._data, option)
         return self._genres
 

@@ -29,7 +29,16 @@ class Genres:
         self._known: set[str] = set().union(*split.values())
         self._sets: dict[str, int] = {}
 
-    def items_in(self, names: Iterable[str]) -> int:
+    def only(self, names: Iterable[str], flags: bytes | bytearray) -> bytearray:
+        return bytearray((int.from_bytes(flags) & self._items_in(names)).to_bytes(len(flags)))
+
+    def without(self, names: Iterable[str], flags: bytes | bytearray) -> bytearray:
+        return bytearray((int.from_bytes(flags) & ~self._items_in(names)).to_bytes(len(flags)))
+
+    def cap(self, most: int) -> "Cap":
+        return Cap(self, most)
+
+    def _items_in(self, names: Iterable[str]) -> int:
         """The items that have any of these genres."""
         return reduce(or_, (self._items(name.casefold()) for name in names), 0)
 
@@ -80,11 +89,7 @@ class Cap(NamedTuple):
                             full.add(genre)
             if len(row[0]) < depth:
                 return items, scores
-            flags = without(permitted or b"\1" * len(of_item), self.genres.items_in(full))
+            flags = self.genres.without(full, permitted or b"\1" * len(of_item))
             for item in items:
                 flags[item] = 0
             row = again(bytes(flags)) if 1 in flags else ((), ())
-
-
-def without(flags: bytes | bytearray, items: int) -> bytearray:
-    return bytearray((int.from_bytes(flags) & ~items).to_bytes(len(flags)))

@@ -63,7 +63,9 @@ class Responder:
     def __init__(self, recommender: Recommender, policy: Policy) -> None:
         self.recommender, self._policy = recommender, policy
         # Once for all, as a fit for each query would write the cache each time.
-        recommender.fit(Demand(liked=range(len(recommender.names.ids("item")))))
+        users, items = (range(len(recommender.names.ids(kind))) for kind in ("user", "item"))
+        recommender.fit(Demand(liked=items))
+        recommender.model.expect(Demand(users))  # no one query is worth the quicker engine
 
     def respond(self, line: bytes) -> bytes:
         try:

@@ -12,11 +12,14 @@ from cfrec.cli.served import Listing, Served
 from cfrec.cli.today import Today
 from cfrec.cli.workers import Sharing
 from cfrec.errors import UsageError, counted, named
+from cfrec.jit import choice
 from cfrec.members import Member
 from cfrec.models import registry
 from cfrec.options import Options, option
 from cfrec.reading.options import ReadOptions
 from cfrec.results import Recommendation
+
+_A_STREAM = 0.5  # seconds of work: enough to load machine code that has been built
 
 
 class Who(Options):
@@ -105,6 +108,8 @@ def _respond(path: str, served: Served, destination: Destination) -> None:
             yield from lines(stream)
 
     responder = Responder(served.recommender, served.policy)
+    if not choice.compiles(_A_STREAM):
+        choice.set_engine("python")  # or some query would wait for the compiler
     with destination.replace(format="jsonl").open(()) as writer:
         for line in arriving():
             if served.refresh() is not responder.recommender:
