@@ -54,6 +54,14 @@ def test_an_excluded_title_that_matches_nothing_is_noted(cfrec):
     assert "Not excluded: Unknown item 'Codd'" in cfrec(line + "Codd").stderr
 
 
+@pytest.mark.parametrize("text", ["10,000 BC\n", "new\n10,000 BC\n"])
+def test_a_title_with_a_comma_is_no_row_of_a_table(cfrec, text):
+    write("ratings.csv", "user,item\nA,10\nA,11\n")
+    write("catalog.csv", 'item,title\n10,Heat\n11,"10,000 BC"\n')
+    line = "recommend --algo popular --catalog catalog.csv --only-from "
+    assert items(cfrec, line + write("only.txt", text)) == "11"
+
+
 def test_similar_takes_the_filters(cfrec):
     write("stock.csv", "name,sku\nCod,c\nEgg,e\n")
     rows = cfrec.rows("similar --all-items --n 1 --only-from stock.csv")

@@ -38,10 +38,18 @@ class Stock(Variety, Length):
         if self.exclude_from or self.only_from is not None:
             from cfrec.reading.lists import read_ids
 
+            names = recommender.names
+
+            def is_title(line: str) -> bool:
+                worded = names.has_titles and any(map(str.isalpha, line))
+                return worded and bool(names.titles.matches(line))
+
             for path in self.exclude_from:
-                exclude += read_ids(path, recommender.data, "item", reading.encoding)
+                exclude += read_ids(path, recommender.data, "item", reading.encoding, is_title)
             if self.only_from is not None:
-                only = read_ids(self.only_from, recommender.data, "item", reading.encoding)
+                only = read_ids(
+                    self.only_from, recommender.data, "item", reading.encoding, is_title
+                )
             _note_if_all_unknown(recommender, "excluded items", exclude)
             _note_if_all_unknown(recommender, "allowed items", only or [])
         return Filters(exclude, only, (), self.genre, False, self.exclude_genre, self.max_per_genre)

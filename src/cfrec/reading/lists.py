@@ -19,6 +19,7 @@ from cfrec.reading.streams import MAX_LINE_LENGTH, codec, line_too_long
 from cfrec.reading.table import Table
 
 _SEPARATOR = r"[,;\t|]"
+IsTitle = Callable[[str], bool]  # "10,000 BC" is no row of the item 10
 
 
 class _ListText(Text):
@@ -26,7 +27,13 @@ class _ListText(Text):
         return "".join(["\n" * self._skipped, self.head, *self._blocks]).split("\n")
 
 
-def read_ids(path: str, data: Dataset, kind: str, encoding: str | None) -> list[str]:
+def read_ids(
+    path: str,
+    data: Dataset,
+    kind: str,
+    encoding: str | None,
+    is_title: IsTitle = lambda line: False,
+) -> list[str]:
     source = Source(path)
     known = data.interactions.users if kind == "user" else data.interactions.items
     options = ReadOptions(encoding=encoding).with_headings(data.reading).for_side_file(kind)
@@ -34,15 +41,15 @@ def read_ids(path: str, data: Dataset, kind: str, encoding: str | None) -> list[
         text = _ListText(source, options)
     except EmptyFileError:
         return []
-    if _is_table(text, known, kind, options.column(kind)):
+    if _is_table(text, known, kind, options.column(kind), is_title):
         ids = _id_cells(Table(text, options, (kind, "id")), set(known), kind, options.column(kind))
     else:
-        ids = _ids(source, text.lines(), 1, known, kind, options.column(kind))
+        ids = _ids(source, text.lines(), 1, known, kind, options.column(kind), is_title)
     check_spellings(source, kind, ids, known)
     return ids
 
 
-def _is_table(text: Text, known: Ids, kind: str, heading: str | None) -> bool:
+def _is_table(text: Text, known: Ids, kind: str, heading: str | None, is_title: IsTitle) -> bool:
     """An id or a title may hold a comma, so it takes a heading, or ids among cells throughout."""
     lines = [line.strip() for line in text.head.split("\n", 50)[:-1]]
     lines = [line for line in lines if line and not line.startswith("# ")]
@@ -51,9 +58,11 @@ def _is_table(text: Text, known: Ids, kind: str, heading: str | None) -> bool:
         return False
     if _names_ids(rows[0], kind, heading):
         return any(rows[0][1:]) or any(cell for row in rows for cell in row[1:])
-    return all(
+    several = (
         any(row[1:]) and not re.fullmatch(r'"[^"]*"', line) for row, line in zip(rows, lines)
-    ) and any(known.find(cell) is not None for row in rows for cell in row)
+    )
+    has_ids = any(known.find(cell) is not None for row in rows for cell in row)
+    return has_ids and all(several) and not is_title(lines[0])
 
 
 def _names_ids(cells: list[str], kind: str, heading: str | None) -> bool:
@@ -124,6 +133,7 @@ def _ids(
     known: Ids,
     kind: str,
     column: str | None = None,
+    is_title: IsTitle = lambda line: False,
 ) -> list[str]:
     names = [line.strip() for line in lines]
     ids: list[str] = []
@@ -140,7 +150,8 @@ def _ids(
                 ):
                     continue
                 cells = [] if match else re.split(_SEPARATOR, name)
-                if any(known.find(cell.strip(' "')) is not None for cell in cells):
+                has_id = any(known.find(cell.strip(' "')) is not None for cell in cells)
+                if has_id and not is_title(name):
                     raise DataError(
                         f"{source}, line {line}: {quoted(name)} has several cells. "
                         f"List one {kind} id a line, and nothing else."
