@@ -5,9 +5,20 @@ from pathlib import Path
 import pytest
 
 import cfrec
-from helpers import contents, random_rows
+from helpers import contents, random_rows, write
 
 EXPECTED = {("1", "a"): 4, ("2", "b"): 2.5}
+
+
+def test_new_titles_outlive_a_save_and_an_update():
+    write("old.csv", "item,title\na,Ale\nb,Bun\n")
+    data = cfrec.load(write("r.csv", "user,item\nA,a\nB,a\nB,b\n"), catalog="old.csv")
+    model = cfrec.Recommender(data, "popular")
+    cfrec.save(model.with_catalog(write("new.csv", "item,title\nb,Bap\nc,Cod\n")), "m.cfrec")
+    updated = cfrec.update("m.cfrec", write("more.csv", "user,item\nC,c\n"))
+    assert [row.title for row in updated.recommend()] == ["Ale", "Bap", "Cod"]
+    cfrec.save(cfrec.update("m.cfrec", forget_items=["b"]), "m.cfrec")
+    assert not re.search(b"Bun|Bap", Path("m.cfrec").read_bytes())
 
 
 def test_rows_by_position_by_name_and_as_a_dataframe_gives_them():

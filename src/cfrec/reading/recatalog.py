@@ -1,16 +1,19 @@
 """New titles and genres for data that has been read already."""
 
+import json
 import os
 from dataclasses import replace
 
-from cfrec.data.arrays import Texts
+from cfrec.data.arrays import Arrays, Texts
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, listed
 from cfrec.files import StrPath
-from cfrec.reading.attributes import read_catalog
+from cfrec.reading.attributes import Attributes, read_catalog, stacked
 from cfrec.reading.misspellings import check_spellings
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.sources import Source
+
+_KEPT = "tables.catalog"  # in the journal
 
 
 def with_catalog(data: Dataset, path: StrPath, encoding: str | None) -> Dataset:
@@ -32,4 +35,17 @@ def with_catalog(data: Dataset, path: StrPath, encoding: str | None) -> Dataset:
         for item, row in row_of.items():
             texts[item] = cells[row]
         catalog[name] = Texts.of(texts)
-    return replace(data, catalog=catalog, inputs=(*data.inputs, source.path))
+    earlier = data.journal
+
+    def journal() -> Arrays:
+        """Or an update would bring the old titles back."""
+        assert earlier
+        arrays = earlier()
+        ids, columns = json.loads(bytes(arrays.get(_KEPT, b"[[], {}]")[:]))
+        tables = [Attributes(source, ids, columns), new]
+        tables.append(Attributes(source, list(items), {n: list(c) for n, c in catalog.items()}))
+        whole = stacked(tables)
+        return {**arrays, _KEPT: json.dumps([whole.ids, whole.columns]).encode()}
+
+    inputs = *data.inputs, source.path
+    return replace(data, catalog=catalog, inputs=inputs, journal=journal if earlier else None)
