@@ -34,7 +34,7 @@ def load(
     options = ReadOptions(**reading)
     features = features or bool(options.user_features or options.item_features)
     paths = [path] if isinstance(path, str | os.PathLike) else path
-    located = locate_all([os.fspath(each) for each in paths])
+    located = locate_all([os.fspath(each) for each in paths], options.side_files())
     if not located:
         raise UsageError("The list of files to load is empty.")
     ratings = [each.ratings for each in located]
@@ -90,14 +90,15 @@ def from_rows(rows: Iterable[Any], *, times: bool = False, **reading: Any) -> Da
 def inputs_of(located: Sequence[Located], options: ReadOptions) -> tuple[str, ...]:
     ratings = (each.ratings for each in located)
     beside = (source for each in located for source in each.beside.values())
-    own = filter(None, (options.catalog, options.user_features, options.item_features))
-    return tuple(dict.fromkeys([*(source.path for source in (*ratings, *beside)), *own]))
+    return tuple(dict.fromkeys([*(source.path for source in (*ratings, *beside)), *options.side_files()]))
 
 
 def note_what_was_left_out(reading: dict[str, Any], name: str) -> None:
     if skipped := reading["skipped"]:
         first = reading["first_skipped"]
         progress.warn(f"Skipped {counted(skipped, 'bad line')} of {name}; the first is {first}.")
+    if left_out := reading.get("left_out"):
+        progress.note(f"{name}: left out {counted(left_out, 'row')}, as asked.")
     for note in reading["notes"]:
         progress.note(f"{name}: {note}")
 

@@ -37,7 +37,8 @@ def stats(origin: Origin, reading: ReadOptions, destination: Destination) -> Non
 
 
 def _summary(facts: dict[str, Any]) -> Iterator[str]:
-    roles = (role for role in ("user", "item", "rating", "time") if facts[f"{role}_col"])
+    roles = [name.removesuffix("_col") for name in facts if name.endswith("_col") and facts[name]]
+    rule = "" if facts["repeats"] == "latest" else f", by their {facts['repeats']}"
     header = {"yes": "with", "no": "without"}.get(facts["header"], "with and without")
     lines = {
         "read as": f"{facts['layout']}, separated by {facts['separator']}, {header} a header",
@@ -45,7 +46,8 @@ def _summary(facts: dict[str, Any]) -> Iterator[str]:
         "users": f"{facts['users']:,}",
         "items": f"{facts['items']:,}",
         "interactions": f"{facts['interactions']:,}",
-        "repeats merged": f"{facts['repeats_merged']:,}",
+        "repeats merged": f"{facts['repeats_merged']:,}{rule}",
+        "rows left out": facts["rows_left_out"] and f"{facts['rows_left_out']:,}",
         "lines skipped": facts["skipped_lines"] and f"{facts['skipped_lines']:,}",
         "density": f"{100 * facts['density']:.3g}%",
         "times": facts["first_time"] and f"{facts['first_time']} to {facts['last_time']}",

@@ -33,8 +33,10 @@ def describe(data: Dataset) -> dict[str, Any]:
         "header": _each_once("yes" if file["header"] else "no" for file in files),
         **{
             f"{role}_col": _each_once(file["columns"].get(role) for file in files)
-            for role in ("user", "item", "rating", "time")
+            for role in ("user", "item", "rating", "time", "title")
         },
+        "repeats": interactions.repeats,
+        "rows_left_out": reading.get("left_out", 0),
     }
 
 

@@ -1,15 +1,18 @@
 """Putting a Dataset together from a Log and the files around it."""
 
 from array import array
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from cfrec.data.dataset import Dataset
+from cfrec.data.title_counts import TitleCounts
 from cfrec.errors import DataError, listed, named
 from cfrec.reading import folding, vocabulary
 from cfrec.reading.attributes import Attributes
+from cfrec.reading.contents import MARKERS
 from cfrec.reading.indexing import build_index
-from cfrec.reading.log import Log
+from cfrec.reading.log import IdColumn, Log, all_left_out
 from cfrec.reading.misspellings import doubts
 from cfrec.reading.options import ReadOptions
 
@@ -21,12 +24,13 @@ def assemble(
     times: bool | Literal["if readable"],
 ) -> Dataset:
     _require_rows(log)
-    if log.ratings and _are_zeros_and_ones(log.ratings.values):
+    if log.ratings and not options.event_col and _are_zeros_and_ones(log.ratings.values):
         log.facts["notes"].append(
             "The ratings are only 0 and 1. If 0 means no, use "
             f"{named('min_rating', 1)}; without it, a 0 links its user and item too."
         )
-    are_amounts = vocabulary.names_amounts(log.facts["columns"].get("rating", ""))
+    heading = log.facts["columns"].get("rating", "")
+    are_amounts = options.event_col or vocabulary.names_amounts(heading)
     log.facts["repeats"] = options.repeats or ("sum" if are_amounts else "latest")
     for column in (log.users, log.items):
         if options.fold_ids:
@@ -44,20 +48,39 @@ def assemble(
             about[kind] = table
     more = [about[kind].ids if kind in about else () for kind in ("user", "item")]
     row_times = _row_times(log, needed=times != "if readable") if times else None
+    is_titled = catalog is not None and "title" in catalog.columns
+    titles = _title_rows(log.items, log.titles) if log.titles and not is_titled else None
     interactions = build_index(log, row_times, *more)
     if options.fold_ids:
         interactions.users.fold()
         interactions.items.fold()
-    return Dataset(
+    data = Dataset(
         interactions,
         catalog.aligned(interactions.items) if catalog else {},
         about["user"].aligned(interactions.users) if "user" in about else {},
         about["item"].aligned(interactions.items) if "item" in about else {},
         log.facts,
     )
+    if titles:
+        index = {item: at for at, item in enumerate(interactions.items)}
+        data.title_counts = TitleCounts.of({(index[i], t): n for (i, t), n in titles.items()})
+        data.catalog = {"title": data.title_counts.commonest(len(index)), **data.catalog}
+    return data
+
+
+def _title_rows(items: IdColumn, titles: IdColumn) -> Counter[tuple[str, str]]:
+    """How many rows each item has with each title."""
+    names, spellings = (list(map(str.strip, column.spellings)) for column in (items, titles))
+    found: Counter[tuple[str, str]] = Counter()
+    for (item, title), rows in Counter(zip(items.codes, titles.codes)).items():
+        if spellings[title] not in MARKERS:
+            found[names[item], spellings[title]] += rows
+    return found
 
 
 def _require_rows(log: Log) -> None:
+    if log.facts.get("left_out") and not len(log):
+        raise all_left_out(log.bad.source)
     if log.bad.skipped and not len(log):
         message = f"Every row of {log.bad.source} is bad; the first is {log.bad.first}."
         raise DataError(f"{message} {log.bad.first_advice}".strip())

@@ -36,13 +36,19 @@ def find_roles(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> Role
     else:
         finder.by_name(shape.header or ())
     finder.check_contents()
+    if "rating" in roles and options.title_col is None:
+        free = [
+            "" if at in finder.columns.values() else h for at, h in enumerate(shape.header or ())
+        ]
+        if (at := vocabulary.title_column(free)) is not None:
+            finder.columns["title"] = at
     return finder.found
 
 
 class _Finder:
     def __init__(self, shape: Shape, options: ReadOptions, roles: Sequence[str]) -> None:
         self.shape, self.options, self.roles = shape, options, roles
-        self.found = Roles(_given(shape, options, roles))
+        self.found = Roles(_given(shape, options, [*roles, "title"]))
         self.columns, self.note = self.found.columns, self.found.notes.append
         self.open = [role for role in roles if options.column(role) is None]
 
@@ -93,7 +99,9 @@ class _Finder:
             return
         at = columns.get("rating")
         if at is None:
-            self._note_no_ratings(list(spare.values()))
+            self._note_no_ratings(
+                [n for n in spare.values() if vocabulary.title_column([n]) is None]
+            )
         elif shape.rows and self._is_blank(at) and not self.options.skip_bad_lines:
             self.found.unrated = columns.pop("rating")
             self.note(f"The ratings in {shape.label(at)} are empty; each counts as 1.")
@@ -250,18 +258,23 @@ def _given(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> dict[str
     columns: dict[str, int] = {}
     for role in roles:
         name, option = options.column(role), named(f"{role}_col")
-        if name is None or (name == "none" and role in ("rating", "time")):
+        if name is None or (name == "none" and role not in _IDS):
             continue
-        if name.isdecimal() and len(name) < 10:
-            matches = [int(name) - 1] if 1 <= int(name) <= shape.width else []
-        else:
-            matches = vocabulary.columns_called(name, shape.header or ())
-        if len(matches) != 1:
-            raise DataError(
-                f"{option} {quoted(name)} names {'several columns' if matches else 'no column'}"
-                f" of {shape.source}. {shape.shown()}"
-            )
-        if matches[0] in columns.values():
+        if (at := column_named(shape, f"{role}_col", name)) in columns.values():
             raise UsageError(f"{option} names a column that another option has taken.")
-        columns[role] = matches[0]
+        columns[role] = at
     return columns
+
+
+def column_named(shape: Shape, option: str, name: str) -> int:
+    """By its heading, or its number from 1."""
+    if name.isdecimal() and len(name) < 10:
+        matches = [int(name) - 1] if 1 <= int(name) <= shape.width else []
+    else:
+        matches = vocabulary.columns_called(name, shape.header or ())
+    if len(matches) != 1:
+        raise DataError(
+            f"{named(option)} {quoted(name)} names {'several columns' if matches else 'no column'}"
+            f" of {shape.source}. {shape.shown()}"
+        )
+    return matches[0]

@@ -63,20 +63,7 @@ def plan_remedies(shape: Shape, roles: Roles, bad: BadLines) -> None:
     if bad.skip is None:
         return
     for role in ("user", "item"):
-        cells = shape.column(roles.columns[role])
-        empty = sum(cell in MARKERS for cell in cells)
-        if role in bad.remedies or not empty:
-            continue
-        if 3 * empty >= len(cells) > empty > 1 and _written_once(cells):
-            advice = "If an empty cell stands for the one above it, fill the column down."
-        elif 2 * empty > len(cells):
-            advice = f"It is missing in {empty} of the first {len(cells)} rows."
-        else:
-            continue
-        # A long file may just start with a guest's order.
-        skip = len(cells) > 150 and not _written_once(cells)
-        advice += f" Another column can be named with {named(f'{role}_col')}. {shape.shown()}"
-        bad.remedies[role] = Remedy(skip, advice)
+        bad.remedies.setdefault(role, _for_missing_ids(shape, role, roles.columns[role]))
     if "rating" in roles.columns and "rating" not in bad.remedies:
         cells = shape.column(roles.columns["rating"])
         wrong = sum(cell not in NO_VALUE and not is_amount(cell) for cell in cells)
@@ -86,6 +73,23 @@ def plan_remedies(shape: Shape, roles: Roles, bad: BadLines) -> None:
         elif shape.header and are_many(sum(cell in NO_VALUE for cell in cells), len(cells)):
             advice = f"To keep the rows without a rating, and use no ratings, add {UNRATED}."
             bad.remedies["rating"] = Remedy(True, advice)
+
+
+def _for_missing_ids(shape: Shape, role: str, at: int) -> Remedy:
+    cells, heading = shape.column(at), shape.header[at] if shape.header else ""
+    name = heading if re.fullmatch(r"[^\W\d][\w .-]{0,60}", heading) else at + 1
+    advice = f"To leave out every row without one, add {named('where', f'{name}!=')}."
+    empty = sum(cell in MARKERS for cell in cells)
+    if 3 * empty >= len(cells) > empty > 1 and _written_once(cells):
+        advice = f"If an empty cell stands for the one above it, fill the column down. {advice}"
+    elif 2 * empty > len(cells):
+        advice = f"It is missing in {empty} of the first {len(cells)} rows. {advice}"
+    else:
+        return Remedy(True, advice)
+    # A long file may just start with a guest's order.
+    skip = len(cells) > 150 and not _written_once(cells)
+    other = f"Another column can be named with {named(f'{role}_col')}."
+    return Remedy(skip, f"{advice} {other} {shape.shown()}")
 
 
 def _items(cells: list[str], width: int) -> int:

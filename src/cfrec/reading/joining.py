@@ -11,7 +11,7 @@ from cfrec import progress
 from cfrec.data.bulk import mapped
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading import vocabulary
-from cfrec.reading.log import MAX_ROWS, IdColumn, Log
+from cfrec.reading.log import MAX_ROWS, IdColumn, Log, all_left_out
 from cfrec.reading.misspellings import doubts
 from cfrec.reading.numbers import is_number
 from cfrec.reading.options import UNRATED, ReadOptions
@@ -59,6 +59,9 @@ def read_files(
             whole = log if whole is None else _extended(whole, log, options)
     skips = [f"{source}, {f['first_skipped']}" for source, f in files.items() if f["skipped"]]
     name = named_together(sources)
+    left_out = sum(facts.get("left_out", 0) for facts in files.values())
+    if whole is None and left_out:
+        raise all_left_out(name)
     if whole is None:
         found = f"only bad rows; the first is {skips[0]}" if skips else "no rows"
         raise DataError(f"{name} have {found}. Check the export that wrote them.")
@@ -77,6 +80,8 @@ def read_files(
         "skipped": sum(facts["skipped"] for facts in files.values()),
         "first_skipped": skips[0] if skips else None,
     }
+    if options.selects:
+        whole.facts["left_out"] = left_out
     whole.bad = BadLines(name)
     return whole
 
@@ -100,6 +105,9 @@ def _extended(whole: Log, log: Log, options: ReadOptions) -> Log:
         whole.times.blocks += (log.times or TimeColumn.absent(log.bad, options, len(log))).blocks
     for known, new in ((whole.users, log.users), (whole.items, log.items)):
         log.facts["notes"] += _respelled_numbers(known, new, log.bad.source)
+    if whole.titles or log.titles:
+        whole.titles, titles = (each.titles or _untitled(len(each)) for each in (whole, log))
+        _append_ids(whole.titles, titles, list(titles.spellings))
     _append_ids(whole.users, log.users, users)
     _append_ids(whole.items, log.items, list(log.items.spellings))
     if (ratings := whole.ratings) and log.ratings:
@@ -111,10 +119,16 @@ def _extended(whole: Log, log: Log, options: ReadOptions) -> Log:
     return whole
 
 
+def _untitled(rows: int) -> IdColumn:
+    titles = IdColumn("title")
+    titles.codes = array("I", titles.spellings.number([""])) * rows
+    return titles
+
+
 def _check_headings(log: Log, options: ReadOptions, met: dict[str, dict[str, object]]) -> None:
     for role, heading in log.facts["columns"].items():
         known = met.setdefault(role, {})
-        if role == "time" or options.column(role) or heading in known:
+        if role in ("time", "title") or options.column(role) or heading in known:
             continue
         for other, source in known.items():
             if _mean_different_things(role, other, heading):

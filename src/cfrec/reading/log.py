@@ -110,6 +110,13 @@ class RatingColumn:
         return gather(self._parsed, cells)
 
 
+def all_left_out(source: object) -> DataError:
+    return DataError(
+        f"Every row of {source} is left out. Check {named('where')} and {named('event_weights')}; "
+        "text must match in case too."
+    )
+
+
 def holds_rating(cell: str) -> bool:
     return is_amount(cell.strip())
 
@@ -120,8 +127,10 @@ class Log:
         self.header: list[str] | None = None  # a row that repeats it is passed over
         self.users, self.items = IdColumn("user"), IdColumn("item")
         self.ratings = self.times = None
+        self.titles = IdColumn("title") if "title" in roles.columns else None
         if "rating" in roles.columns:
-            self.ratings = RatingColumn(NumberReader(options.decimal, sep))
+            decimal = "point" if options.event_col else options.decimal
+            self.ratings = RatingColumn(NumberReader(decimal, sep))
         if "time" in roles.columns:
             self.times = TimeColumn(bad, options)
         self.facts: dict[str, Any] = {}
@@ -174,6 +183,8 @@ class Log:
         self.items.codes.frombytes(items)
         if self.ratings:
             extend(self.ratings.values, ratings)
+        if self.titles:
+            self.titles.codes.frombytes(self.titles.encode(block.columns[at["title"]]))
         if self.times:
             self.times.add(block.columns[at["time"]], block.lines)
         return True
@@ -186,10 +197,7 @@ class Log:
         if all(re.fullmatch(":?---+:?", cell) for cell in stripped if cell):
             return False
         if self.header and sorted(stripped) == sorted(self.header):
-            raise DataError(
-                f"{self.bad.place(line)}: the header comes again, in another order. "
-                "Give the joined files the same columns."
-            )
+            raise self.bad.header_in_another_order(line)
         if at["user"] == 0 and re.match(r"(#+|//|%) .|#$", stripped[0]) and self.bad.unit == "line":
             rated = "rating" in at and is_amount(stripped[at["rating"]])
             if not is_remark(cells, len(cells)) and (rated or "rating" not in at):
@@ -199,7 +207,8 @@ class Log:
         for ids in (self.users, self.items):
             if problem := ids.problem(stripped[at[ids.role]]):
                 shown = quoted(self._sep.join(stripped))
-                self.bad.report(line, f"the {ids.role} id {problem} in {shown}", ids.role)
+                fault = ids.role if stripped[at[ids.role]] in ids.missing else ""
+                self.bad.report(line, f"the {ids.role} id {problem} in {shown}", fault)
                 return False
         try:
             if self.ratings:

@@ -3,12 +3,15 @@
 import re
 
 from cfrec.data.arrays import MAX_MAGNITUDE
-from cfrec.errors import DataError, quoted
+from cfrec.errors import DataError, named, quoted
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _THOUSANDS = r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?"
 _GROUPED = r"[-+]?\d{1,3}([,. \xa0\u202f])\d{3}(\1\d{3})*(?!\1)[.,]\d+"
+DECIMAL_ADVICE = (
+    f"Name the decimal mark with {named('decimal', 'point')} or {named('decimal', 'comma')}."
+)
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 

@@ -1,6 +1,7 @@
 """The options that say how to read a file."""
 
 import codecs
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from cfrec.errors import UsageError, named, quoted
@@ -17,6 +18,9 @@ class SideFiles(Options):
     user_features: str | None = option(None, "FILE", "A table of user ids and their features.")
     item_features: str | None = option(None, "FILE", "A table of item ids and their features.")
 
+    def side_files(self) -> list[str]:
+        return list(filter(None, (self.catalog, self.user_features, self.item_features)))
+
 
 class ReadOptions(SideFiles):
     """None means: work it out."""
@@ -27,6 +31,17 @@ class ReadOptions(SideFiles):
     item_col: str | None = option(None, "COL", "The item column.")
     rating_col: str | None = option(None, "COL", "The rating column, or none.")
     time_col: str | None = option(None, "COL", "The time column, or none.")
+    title_col: str | None = option(None, "COL", "The column of the items' titles, or none.")
+    where: tuple[str, ...] = option(
+        (),
+        "CONDITION",
+        "Keep only the rows that meet this, such as 'Quantity>0', 'Country=France' or "
+        "'CustomerID!=' (not empty).",
+    )
+    event_col: str | None = option(None, "COL", "The column of events, such as view and buy.")
+    event_weights: str | None = option(
+        None, "EVENT=N,...", "Each event's rating, as in view=1,cart=3,buy=5. 0 drops its rows."
+    )
     repeats: Literal["latest", "sum", "max"] | None = option(
         None,
         "",
@@ -57,7 +72,17 @@ class ReadOptions(SideFiles):
     )
     skip_bad_lines: bool = option(False, None, "Pass over bad rows and report how many.")
 
+    def __init__(self, **values: Any) -> None:
+        """Python may give one condition as it is, and the weights as a dict."""
+        if isinstance(where := values.get("where"), str):
+            values["where"] = [where]
+        if isinstance(weights := values.get("event_weights"), Mapping):
+            values["event_weights"] = ",".join(f"{event}={n}" for event, n in weights.items())
+        super().__init__(**values)
+
     def check(self) -> None:
+        if self.selects:
+            self._check_selection()
         if self.sep is not None:
             sep = vars(self)["sep"] = {**SEPARATORS, r"\t": "\t"}.get(self.sep, self.sep)
             if not sep or set(sep) & set('"\r\n'):
@@ -74,13 +99,33 @@ class ReadOptions(SideFiles):
                     "Try utf-8, cp1252 or utf-16."
                 ) from None
         for name in self.changed() if self.layout != "rows" else ():
-            if name.endswith("_col"):
+            if name.endswith("_col") or name == "where":
                 layout = named("layout", self.layout)
                 raise UsageError(f"{layout} has no columns: drop {named(name)}.")
 
+    @property
+    def selects(self) -> bool:
+        """Whether rows may be left out on purpose."""
+        return bool(self.where) or (self.event_col, self.event_weights) != (None, None)
+
+    def _check_selection(self) -> None:
+        from cfrec.reading import rules
+
+        for text in self.where:
+            rules.comparison(text)
+        if (self.event_col, self.event_weights) != (None, None):
+            if not (self.event_col and self.event_weights):
+                raise UsageError(f"Give both {named('event_col')} and {named('event_weights')}.")
+            self.one_of("rating_col", "event_col")
+            rules.weights_of(self.event_weights)
+
+    def words(self) -> list[str]:
+        others = Options.words(self.replace(where=None))
+        return others + [word for text in self.where for word in ("--where", text)]
+
     def column(self, role: str) -> str | None:
         given: str | None = getattr(self, f"{role}_col")
-        return given
+        return self.event_col or given if role == "rating" else given
 
     def with_headings(self, reading: dict[str, Any]) -> Self:
         """With the headings that the data's user and item were read from."""

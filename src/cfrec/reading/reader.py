@@ -1,16 +1,17 @@
 """Reading interactions into a Log: from rows and columns, from lists, or from Python values."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from typing import Any
 
-from cfrec.errors import DataError, UsageError, named
+from cfrec.errors import DataError, UsageError
 from cfrec.reading import faults, vocabulary
 from cfrec.reading.columns import Roles, find_roles
 from cfrec.reading.log import Log
+from cfrec.reading.numbers import DECIMAL_ADVICE
 from cfrec.reading.options import SEPARATORS, ReadOptions
-from cfrec.reading.records import BadLines, in_blocks, trimmed
+from cfrec.reading.records import BadLines, Block, in_blocks, trimmed
 from cfrec.reading.sample import Text
 from cfrec.reading.shapes import Shape
 from cfrec.reading.shortcut import CompiledIfItPays, hash_ids_if_it_pays
@@ -34,10 +35,38 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabular
         return log
     table = Table(text, options, takes_layouts=is_ratings)
     faults.check_lines(table, bad, ids_given=bool(options.user_col and options.item_col))
-    log = _start(table, options, roles, bad, table.sep)
-    for block in table.blocks(bad, CompiledIfItPays(log, text.source)):
-        log.add(block)
+
+    def blocks(log: Log) -> Iterator[Block]:
+        # Machine code takes each row that it splits, so it cannot serve a selection.
+        return table.blocks(bad, None if options.selects else CompiledIfItPays(log, text.source))
+
+    log = _filled(table, blocks, options, roles, bad, table.sep)
     return _finish(log, "rows", table.sep, table.header)
+
+
+def _filled(
+    shape: Shape,
+    blocks: Callable[[Log], Iterator[Block]],
+    options: ReadOptions,
+    roles: Sequence[str],
+    bad: BadLines,
+    sep: str,
+) -> Log:
+    if not options.selects:
+        log = _start(shape, options, roles, bad, sep)
+        for block in blocks(log):
+            log.add(block)
+        return log
+    from cfrec.reading.selection import Selection
+
+    selection = Selection(shape, options, bad, sep)
+    log = _start(selection.sample(), options, roles, bad, sep)
+    for block in map(selection.kept, blocks(log)):
+        if block.lines:
+            log.add(block)
+    selection.finish()
+    log.facts["left_out"] = selection.left_out
+    return log
 
 
 def _start(
@@ -77,7 +106,6 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
     elif not names and cells[1:] and vocabulary.is_header(cells[0]):  # as csv.reader gives it
         header = names = [cell.strip() for cell in cells_of(first)]
     shape = Shape(bad.source, header, list(filter(None, cells)), width, takes_layouts=False)
-    log = _start(shape, options, vocabulary.ROLES, bad, ",")
 
     def records() -> Iterator[tuple[Any, ...]]:
         for number, cells in enumerate(map(cells_of, chain(sample, remaining)), 1):
@@ -86,8 +114,7 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
             else:
                 bad.report(number, f"expected {width} values but found {len(cells)}")
 
-    for block in in_blocks(records()):
-        log.add(block)
+    log = _filled(shape, lambda _: in_blocks(records()), options, vocabulary.ROLES, bad, ",")
     return _finish(log, "rows", None, names or None)
 
 
@@ -104,16 +131,15 @@ def _cell(value: object) -> str:
 
 def _finish(log: Log, layout: str, sep: str | None, header: list[str] | None) -> Log:
     bad = log.bad
-    if faults.are_many(bad.misshapen, len(log) + bad.skipped):
+    if faults.are_many(bad.misshapen, len(log) + bad.skipped + log.facts.get("left_out", 0)):
         raise DataError(
             f"{bad.source}: {bad.misshapen:,} lines have another number of fields, too many to "
             f"pass over; the first bad one is {bad.first}. Give each row the same columns."
         )
     if log.ratings:
-        point, comma = named("decimal", "point"), named("decimal", "comma")
-        log.ratings.read.settle(bad.source, f"Name the decimal mark with {point} or {comma}.")
+        log.ratings.read.settle(bad.source, DECIMAL_ADVICE)
     columns = log.roles.columns.items() if layout == "rows" else ()
-    log.facts = {
+    log.facts |= {
         "layout": layout,
         "separator": next((name for name in SEPARATORS if SEPARATORS[name] == sep), sep),
         "header": header is not None,

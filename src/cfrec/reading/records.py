@@ -72,6 +72,12 @@ class BadLines:
     def place(self, line: int) -> str:
         return f"{self.source}, {self.unit} {line}"
 
+    def header_in_another_order(self, line: int) -> DataError:
+        return DataError(
+            f"{self.place(line)}: the header comes again, in another order. "
+            "Give the joined files the same columns."
+        )
+
     def report(self, line: int, problem: str, fault: str = "") -> None:
         """`fault` is a role, "fields" or "quote"."""
         skipping, advice = self.remedies.get(fault, Remedy())

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
@@ -35,10 +35,11 @@ class Located(NamedTuple):
     beside: dict[str, Source]  # MovieLens's files about movies and users, by name
 
 
-def locate_all(paths: Sequence[str]) -> list[Located]:
+def locate_all(paths: Sequence[str], side_files: Iterable[str] = ()) -> list[Located]:
     """A file that is named again is read once, in its last place."""
     found: dict[object, Located] = {}
-    for located in map(locate, paths):
+    apart = {_identity(Source(path)) for path in side_files}
+    for located in (each for path in paths for each in _locate(path, apart)):
         identity = _identity(located.ratings)
         if found.pop(identity, None):
             progress.note(f"{located.ratings} is named more than once, and is read once.")
@@ -52,14 +53,23 @@ def named_together(sources: Sequence[Source]) -> str:
     return f"{sources[0]} and {counted(len(sources) - 1, 'other file')}"
 
 
-def locate(path: str) -> Located:
-    if os.path.isdir(path):
-        for ratings in _files_in(path, _RATINGS_NAMES).values():
-            return Located(ratings, _files_in(path, _SIDE_NAMES))
-        raise DataError(
-            f"The folder {path} has none of {', '.join(_RATINGS_NAMES)}. "
-            f"Give {named('data')} the ratings file itself."
-        )
+def _locate(path: str, apart: set[object]) -> list[Located]:
+    """The files that are `apart` are no part of a folder's log."""
+    if not os.path.isdir(path):
+        return [_locate_file(path)]
+    beside = _files_in(path, _SIDE_NAMES)
+    for ratings in _files_in(path, _RATINGS_NAMES).values():
+        if not beside and len(os.listdir(path)) > 1:
+            progress.note(f"Of the folder {path}, only {ratings.name} is read.")
+        return [Located(ratings, beside)]
+    from cfrec.reading.folders import log_files
+
+    apart = apart | set(map(_identity, beside.values()))
+    files = log_files(path, lambda file: _identity(Source(file)) in apart)
+    return [_locate_file(file, beside) for file in files]
+
+
+def _locate_file(path: str, in_folder: dict[str, Source] | None = None) -> Located:
     if not os.path.isfile(path) or path == "-":
         return Located(Source(path), {})
     if path.lower().endswith(".zip"):
@@ -68,7 +78,9 @@ def locate(path: str) -> Located:
         folder = _parts(str(chosen.member))[:-1]
         beside = {m.name: m for m in members if _parts(str(m.member))[:-1] == folder}
         return Located(chosen, {name: beside[name] for name in _SIDE_NAMES if name in beside})
-    return Located(Source(path), _files_in(os.path.dirname(path), _SIDE_NAMES))
+    if in_folder is None:
+        in_folder = _files_in(os.path.dirname(path), _SIDE_NAMES)
+    return Located(Source(path), in_folder)
 
 
 def demo_path() -> str:

@@ -181,10 +181,22 @@ class TimeColumn:
                     )
                 return
 
+    def seconds(self, cell: str, place: str) -> float:
+        """Any time, read as those of this column are."""
+        try:
+            return self._parse(cell, self._file.is_compact)
+        except _UNREADABLE as error:
+            raise self._refusal(error, cell, place, ".") from None
+
     def _seconds(self, cell: str, line: int, file: _File) -> float:
         try:
             return self._parse(cell, file.is_compact)
-        except _AmbiguousOrder:
+        except _UNREADABLE as error:
+            remedy = f", or name another column with {named('time_col')}."
+            raise self._refusal(error, cell, file.bad.place(line), remedy) from None
+
+    def _refusal(self, error: Exception, cell: str, place: str, remedy: str) -> DataError:
+        if isinstance(error, _AmbiguousOrder):
             others = either("mdy or ymd", "'mdy' or 'ymd'")
             advice = f"Say which with {named('date_order', 'dmy')}, {others}."
             if len(self._proofs) > 1:
@@ -193,16 +205,13 @@ class TimeColumn:
                     f"{self._proofs['mdy']}. No {named('date_order')} fits both: "
                     "write the dates alike."
                 )
-            raise DataError(
-                f"{file.bad.place(line)}: the date {quoted(cell)} can be read in several orders. "
-                + advice
-            ) from None
-        except (ValueError, OverflowError):
-            raise DataError(
-                f"{file.bad.place(line)}: cannot read the time {quoted(cell)}. Write times as "
-                "epoch seconds or like 2024-01-31 18:30, "
-                f"or name another column with {named('time_col')}."
-            ) from None
+            return DataError(
+                f"{place}: the date {quoted(cell)} can be read in several orders. {advice}"
+            )
+        return DataError(
+            f"{place}: cannot read the time {quoted(cell)}. Write times as epoch seconds or like "
+            f"2024-01-31 18:30{remedy}"
+        )
 
     @cached_property
     def _parse(self) -> Callable[[str, bool], float]:
@@ -230,13 +239,13 @@ class TimeColumn:
             year, month, day = first, second, third
         elif first.isalpha() or second.isalpha():
             year, month, day = third, *sorted((first, second), key=str.isdigit)
-        elif (self._order is None and int(first) != int(second)) or (
+        elif (self.order is None and int(first) != int(second)) or (
             not self._given_order and re.match(r"\d\d-\d\d-\d\d(?!\d)", match[0])
         ):
             raise _AmbiguousOrder
         else:
             year = third
-            month, day = (second, first) if self._order == "dmy" else (first, second)
+            month, day = (second, first) if self.order == "dmy" else (first, second)
         century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
         moment = datetime(
             century + int(year),
@@ -249,7 +258,7 @@ class TimeColumn:
         return _utc(moment) + float(seconds.replace(",", ".") or 0) - zone
 
     @cached_property
-    def _order(self) -> str | None:
+    def order(self) -> str | None:
         """Day first or month first, if some number above 12 proves the one and none the other."""
         return self._given_order or (next(iter(self._proofs)) if len(self._proofs) == 1 else None)
 
@@ -268,6 +277,9 @@ class TimeColumn:
 
 class _AmbiguousOrder(Exception):
     pass
+
+
+_UNREADABLE = _AmbiguousOrder, ValueError, OverflowError
 
 
 def _utc(moment: datetime) -> float:

@@ -19,6 +19,11 @@ _ITEM = (
 )
 _ID = "id|ids|no|nr|num|number|code|key|idx|uuid|nummer|编号|编码|番号|コード|번호"
 _GROUP = "order|session|basket|cart|invoice|transaction|receipt|playlist"
+_TITLES = (
+    "(I|lineitem)(name|title|bezeichnung)",
+    "title|titel|bezeichnung",
+    "I?(desc|description|descripci[oó]n)",
+)
 _AMOUNTS = (
     r"\w*(quantity|quantities|qty|plays|playtime|hours|minutes|seconds|duration|amount)\w*"
     "|(play|listen|view|click|visit|purchase|order|item|event|watch|scrobble)?(counts?|cnt)"
@@ -113,6 +118,19 @@ def is_header(cells: Sequence[str]) -> bool:
 def names_owner(cell: str) -> bool:
     """Whether a heading says whose items stand beside it."""
     return bool(candidates("user", [cell])) or plain(cell) in ("id", "tid", "name", "respondent")
+
+
+def title_column(header: Sequence[str]) -> int | None:
+    """The column of a log that plainly describes its item. A review has a title of its own."""
+    names = list(map(plain, header))
+    of_reviews = any(re.search("review|text|comment|body|summary|helpful", name) for name in names)
+    for pattern in _TITLES[: 1 if of_reviews else None]:
+        for at, name in enumerate(names):
+            if re.search("name|tit|desc|bez", name) and any(
+                re.fullmatch(pattern, form) for form in _forms(name)
+            ):
+                return at
+    return None
 
 
 def names_amounts(heading: str) -> bool:

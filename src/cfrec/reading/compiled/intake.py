@@ -52,6 +52,9 @@ class Intake:
         self._users, self._items = HashedSpellings(), HashedSpellings()
         log.users.keep_in(self._users)
         log.items.keep_in(self._items)
+        self._titles = {"title": HashedSpellings()} if log.titles else {}
+        if log.titles:
+            log.titles.keep_in(self._titles["title"])
         self._ratings, self._rating_of_code = HashedSpellings(), array("d")
         self._used = [
             c for c in range(width) if c in (*log.roles.columns.values(), log.roles.unrated)
@@ -115,7 +118,7 @@ class Intake:
         log = self._log
         if len(self._ratings) > MOST_REMEMBERED:
             self._ratings, self._rating_of_code = HashedSpellings(), array("d")
-        tables = {"user": self._users, "item": self._items, "rating": self._ratings}
+        tables = {"user": self._users, "item": self._items, "rating": self._ratings, **self._titles}
         known = {role: len(table) for role, table in tables.items()}
         cells = {role: batch.columns[at] for role, at in log.roles.columns.items()}
 
@@ -124,7 +127,7 @@ class Intake:
                 codes[role] = tables[role].number_cells(batch.text, cells[role])
 
         codes: dict[str, array[int]] = {}
-        with meanwhile(partial(number, "user", "rating"), partial(number, "item")):
+        with meanwhile(partial(number, "user", "rating"), partial(number, "item", "title")):
             upcoming = self._next_batch(blocks, len(batch.block_ends))
         if not self._is_clean(batch, {role: tables[role].since(known[role]) for role in tables}):
             for role, table in tables.items():
@@ -132,6 +135,8 @@ class Intake:
             return None
         log.users.codes += codes["user"]
         log.items.codes += codes["item"]
+        if log.titles:
+            log.titles.codes += codes["title"]
         if log.ratings:
             values = array(log.ratings.values.typecode, self._rating_of_code)
             log.ratings.values += take(values, codes["rating"], zeros(values.typecode, batch.rows))
