@@ -90,15 +90,15 @@ def from_rows(rows: Iterable[Any], *, times: bool = False, **reading: Any) -> Da
 def inputs_of(located: Sequence[Located], options: ReadOptions) -> tuple[str, ...]:
     ratings = (each.ratings for each in located)
     beside = (source for each in located for source in each.beside.values())
-    return tuple(dict.fromkeys([*(source.path for source in (*ratings, *beside)), *options.side_files()]))
+    return tuple(
+        dict.fromkeys([*(source.path for source in (*ratings, *beside)), *options.side_files()])
+    )
 
 
 def note_what_was_left_out(reading: dict[str, Any], name: str) -> None:
     if skipped := reading["skipped"]:
         first = reading["first_skipped"]
         progress.warn(f"Skipped {counted(skipped, 'bad line')} of {name}; the first is {first}.")
-    if left_out := reading.get("left_out"):
-        progress.note(f"{name}: left out {counted(left_out, 'row')}, as asked.")
     for note in reading["notes"]:
         progress.note(f"{name}: {note}")
 

@@ -7,8 +7,7 @@ from random import Random
 
 import pytest
 
-from cfrec import CfrecError, from_rows, load
-from cfrec.data.dataset import Dataset
+from cfrec import CfrecError, Recommender, from_rows, load, update
 from cfrec.reading.options import ReadOptions
 from helpers import as_csv, both_engines, contents, real, write
 
@@ -96,7 +95,7 @@ def test_the_error_for_a_guest_advises_what_works(cfrec):
     cfrec.error(line, "line 3", "--where 'customer_id!='")
     line += " --where customer_id!="
     assert cfrec.rows(line)[0]["rows_left_out"] == 2
-    assert "left out 2 rows" in cfrec(line).stderr
+    assert "Left out 2 rows" in cfrec(line).stderr
     assert cfrec(f"{line} --quiet").stderr == ""
     assert ReadOptions(where=["a>0", "b="]).words() == ["--where", "a>0", "--where", "b="]
 
@@ -151,9 +150,10 @@ def test_the_commonest_description_is_the_title(seed):
     parts = [write(f"{at}.csv", as_csv(rows[at::2], header)) for at in range(2)]
     data = load([write("bare.csv", "user,item\nu0,x\n"), *parts])
     assert titles(data) == {"x": "MUG", "y": "a", "z": ""}
-    counts = {(0, "MUG"): 2, (0, "damaged"): 1, (1, "a"): 1, (1, "b"): 1}
-    assert Dataset.unpack(*data.pack()).title_counts.counts() == counts
-    assert titles(load(parts, catalog=write("c.csv", "item,title\nx,Cup\n")))["x"] == "Cup"
+    assert titles(update(Recommender(load("bare.csv")), parts).data) == titles(data)
+    assert titles(update(Recommender(data), forget_users=["u1"]).data)["y"] == "b"
+    catalog = write("c.csv", "item,title\nx,Cup\n")
+    assert titles(load(parts, catalog=catalog)) == {"x": "Cup", "y": "a", "z": ""}
     assert titles(load(parts, catalog=write("c.csv", "item,genres\nx,a\n")))["x"] == "MUG"
     assert not load(parts, title_col="none").catalog
 

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 from cfrec.data.arrays import Arrays, Texts, under, within
 from cfrec.data.bulk import distinct
 from cfrec.data.interactions import Interactions
-from cfrec.data.title_counts import TitleCounts
 from cfrec.errors import UsageError
 
 # One text for each user or item, by column name. "|" separates the values in a cell.
@@ -32,7 +31,6 @@ class Dataset:
     reading: dict[str, Any] = field(default_factory=dict)  # how the file was read
     inputs: tuple[str, ...] = ()
     memo: Memo | None = None
-    title_counts: TitleCounts | None = None  # where the titles are the log's own
     journal: Callable[[], Arrays] | None = None  # what `update` needs of the rows as they were read
     # Models that it was updated from, whose permissions bind as those of `inputs` do.
     forebears: tuple[str, ...] = ()
@@ -81,7 +79,6 @@ class Dataset:
             user_features=user_features,
             item_features=item_features,
             memo=None,
-            title_counts=self.title_counts and self.title_counts.among(items),
         )
 
     def pack(self, journal: bool = True) -> tuple[dict[str, Any], Arrays]:
@@ -93,8 +90,6 @@ class Dataset:
             names[table] = list(columns)
             for number, texts in enumerate(columns.values()):
                 arrays |= under(f"{table}.{number}", texts.arrays())
-        if self.title_counts:
-            arrays |= under("title_counts", self.title_counts.arrays())
         if journal and self.journal:
             arrays |= under("journal", self.journal())
         return {"interactions": facts, "columns": names, "reading": self.reading}, arrays
@@ -105,8 +100,6 @@ class Dataset:
             table: {name: Texts(**within(f"{table}.{at}", arrays)) for at, name in enumerate(names)}
             for table, names in facts["columns"].items()
         }
-        if counts := within("title_counts", arrays):
-            tables["title_counts"] = TitleCounts.unpack(counts)
         if journal := within("journal", arrays):
             tables["journal"] = lambda: journal
         interactions = Interactions.unpack(facts["interactions"], arrays)

@@ -3,10 +3,11 @@
 from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from typing import Literal
 
+from cfrec.data.arrays import Texts
 from cfrec.data.dataset import Dataset
-from cfrec.data.title_counts import TitleCounts
 from cfrec.errors import DataError, listed, named
 from cfrec.reading import folding, vocabulary
 from cfrec.reading.attributes import Attributes
@@ -48,8 +49,7 @@ def assemble(
             about[kind] = table
     more = [about[kind].ids if kind in about else () for kind in ("user", "item")]
     row_times = _row_times(log, needed=times != "if readable") if times else None
-    is_titled = catalog is not None and "title" in catalog.columns
-    titles = _title_rows(log.items, log.titles) if log.titles and not is_titled else None
+    titles = _commonest_titles(log.items, log.titles) if log.titles else None
     interactions = build_index(log, row_times, *more)
     if options.fold_ids:
         interactions.users.fold()
@@ -62,20 +62,20 @@ def assemble(
         log.facts,
     )
     if titles:
-        index = {item: at for at, item in enumerate(interactions.items)}
-        data.title_counts = TitleCounts.of({(index[i], t): n for (i, t), n in titles.items()})
-        data.catalog = {"title": data.title_counts.commonest(len(index)), **data.catalog}
+        given = data.catalog.pop("title", None) or repeat("")
+        cells = (title or titles.get(item, "") for item, title in zip(interactions.items, given))
+        data.catalog = {"title": Texts.of(cells), **data.catalog}
     return data
 
 
-def _title_rows(items: IdColumn, titles: IdColumn) -> Counter[tuple[str, str]]:
-    """How many rows each item has with each title."""
+def _commonest_titles(items: IdColumn, titles: IdColumn) -> dict[str, str]:
+    """Of equals the first by code point wins, so the order of the rows plays no part."""
     names, spellings = (list(map(str.strip, column.spellings)) for column in (items, titles))
-    found: Counter[tuple[str, str]] = Counter()
-    for (item, title), rows in Counter(zip(items.codes, titles.codes)).items():
+    rows: Counter[tuple[str, str]] = Counter()
+    for (item, title), count in Counter(zip(items.codes, titles.codes)).items():
         if spellings[title] not in MARKERS:
-            found[names[item], spellings[title]] += rows
-    return found
+            rows[names[item], spellings[title]] += count
+    return dict(sorted(sorted(rows, reverse=True), key=rows.__getitem__))
 
 
 def _require_rows(log: Log) -> None:

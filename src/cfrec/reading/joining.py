@@ -9,7 +9,7 @@ from typing import Any
 
 from cfrec import progress
 from cfrec.data.bulk import mapped
-from cfrec.errors import DataError, named, quoted
+from cfrec.errors import DataError, counted, named, quoted
 from cfrec.reading import vocabulary
 from cfrec.reading.log import MAX_ROWS, IdColumn, Log, all_left_out
 from cfrec.reading.misspellings import doubts
@@ -37,10 +37,12 @@ def read_files(
     """
     if len(sources) == 1 and whole is None:
         take(sources[0], log := read_text(Text(sources[0], options), options))
+        log.facts["notes"] += _left_out_notes(log.facts.get("left_out", 0))
         return log
     split_at_spaces = None
     files: dict[Source, dict[str, Any]] = {}  # the facts of each
     headings: dict[str, dict[str, object]] = {}  # role -> heading -> its first source
+    left_out_earlier = 0 if whole is None else whole.facts.get("left_out", 0)
     earlier = [] if whole is None else whole.facts.get("files", [whole.facts])
     if whole is not None:
         _check_headings(whole, options, headings)
@@ -75,13 +77,13 @@ def read_files(
     dialect = ("separator", "header", "columns")
     whole.facts |= {
         "files": [{key: facts[key] for key in dialect} for facts in (*earlier, *read.values())],
-        "notes": _notes(read),
+        "notes": _notes(read) + _left_out_notes(left_out),
         "rows": len(whole),
         "skipped": sum(facts["skipped"] for facts in files.values()),
         "first_skipped": skips[0] if skips else None,
     }
     if options.selects:
-        whole.facts["left_out"] = left_out
+        whole.facts["left_out"] = left_out_earlier + left_out
     whole.bad = BadLines(name)
     return whole
 
@@ -106,6 +108,7 @@ def _extended(whole: Log, log: Log, options: ReadOptions) -> Log:
     for known, new in ((whole.users, log.users), (whole.items, log.items)):
         log.facts["notes"] += _respelled_numbers(known, new, log.bad.source)
     if whole.titles or log.titles:
+        whole.roles.columns.setdefault("title", log.roles.columns.get("title", 0))
         whole.titles, titles = (each.titles or _untitled(len(each)) for each in (whole, log))
         _append_ids(whole.titles, titles, list(titles.spellings))
     _append_ids(whole.users, log.users, users)
@@ -117,6 +120,10 @@ def _extended(whole: Log, log: Log, options: ReadOptions) -> Log:
         ratings.has_negatives |= log.ratings.has_negatives
     whole.roles.time_problem = whole.roles.time_problem or log.roles.time_problem
     return whole
+
+
+def _left_out_notes(rows: int) -> list[str]:
+    return [f"Left out {counted(rows, 'row')}, as asked."] if rows else []
 
 
 def _untitled(rows: int) -> IdColumn:

@@ -13,7 +13,7 @@ from cfrec.reading.times import TimeColumn
 
 
 def coded_columns(log: Log) -> dict[str, IdColumn]:
-    return {"users": log.users, "items": log.items}
+    return {"users": log.users, "items": log.items} | ({"titles": log.titles} if log.titles else {})
 
 
 def keep_rows(log: Log, keep: bytes) -> None:
