@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from cfrec.errors import UsageError, named, quoted
-from cfrec.options import Options, option
+from cfrec.options import Options, flag, option
 
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 RATING_COL, UNRATED = named("rating_col"), named("rating_col", "none")  # for messages
@@ -121,7 +121,7 @@ class ReadOptions(SideFiles):
 
     def words(self) -> list[str]:
         others = Options.words(self.replace(where=None))
-        return others + [word for text in self.where for word in ("--where", text)]
+        return others + [word for text in self.where for word in (flag("where"), text)]
 
     def column(self, role: str) -> str | None:
         given: str | None = getattr(self, f"{role}_col")
