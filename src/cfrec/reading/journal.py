@@ -143,7 +143,7 @@ def _parsed(column: TimeColumn, count: int) -> tuple["array[float]", str]:
     with suppress(DataError):
         return column.all(), ""
     with suppress(DataError):
-        return column.at(range(count)), ""
+        return column.at(array("I", range(count))), ""
     earlier = column.earlier if isinstance(column, KeptTimes) else array("d")
     return earlier, "\0".join(block.text for block in column.blocks)
 

@@ -19,7 +19,7 @@ class KeptTimes(TimeColumn):
 
     def at(self, rows: Sequence[int]) -> "array[float]":
         earlier, count = self.earlier, len(self.earlier)
-        later = iter(super().at([row - count for row in rows if row >= count]))
+        later = iter(super().at(array("I", (row - count for row in rows if row >= count))))
         return array("d", (earlier[row] if row < count else next(later) for row in rows))
 
     def all(self) -> "array[float]":

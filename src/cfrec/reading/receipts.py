@@ -1,16 +1,17 @@
 """Which files a model has taken in, so that no row is added twice."""
 
 import os
+from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from cfrec import progress
 from cfrec.errors import DataError, counted
 from cfrec.files import stamp
-from cfrec.reading.log import Log
+from cfrec.reading.log import IdColumn, Log
 from cfrec.reading.selecting import keep_rows
 from cfrec.reading.sources import Source
 
@@ -73,11 +74,17 @@ class Receipts:
             and each.content == _content(log, each.rows)
         ]
         namesakes = [each.rows for each in self._earlier if each.name == name and each.rows]
-        if not starts and namesakes and _starts_with_known_pairs(log, namesakes[-1], whole):
-            raise DataError(
-                f"{source} has been changed since it was added to {whole.bad.source}, and its rows "
-                "would count twice. Fit the model again; or, if all its rows are new, rename it."
-            )
+        if not starts and namesakes and _is_an_edition(log, namesakes[-1], whole):
+            changed = f"{source} has been changed since it was added to {whole.bad.source}"
+            if not _has_only_lost_rows(log, namesakes[-1], whole):
+                raise DataError(
+                    f"{changed}, and its rows would count twice. Fit the model again; or, if all "
+                    "its rows are new, rename it."
+                )
+            progress.warn(f"{changed}. It adds nothing; rows it has lost stay unless forgotten.")
+            self.note(source, log)
+            keep_rows(log, bytes(len(log)))
+            return
         self.note(source, log)
         if starts:
             had = max(starts, key=lambda each: each.rows)
@@ -120,7 +127,7 @@ def _content(log: Log, rows: int) -> int:
         checksum = crc32(names.encode(), checksum)
     if log.ratings:
         values = log.ratings.values
-        singles = values if values.typecode == "f" else type(values)("f", values[:rows])
+        singles = values if values.typecode == "f" else array("f", values[:rows])
         checksum = crc32(memoryview(singles)[:rows], checksum)
     for text, lines, _ in log.times.blocks if log.times else ():
         if rows > 0:
@@ -129,17 +136,30 @@ def _content(log: Log, rows: int) -> int:
     return checksum
 
 
-def _starts_with_known_pairs(log: Log, rows: int, whole: Log) -> bool:
-    """Tells a corrected file from a new one that has taken its name. A basket has no identity."""
+def _is_an_edition(log: Log, rows: int, whole: Log) -> bool:
+    """Tells a corrected file from a new one that has taken its name, by its first rows."""
+    first = set(islice(_marks(log), min(rows, _SAMPLE)))
+    return len(first.intersection(_marks(whole))) > 0.6 * len(first)
+
+
+def _has_only_lost_rows(log: Log, rows: int, whole: Log) -> bool:
+    """As when a person has been erased from it."""
+
+    def rated(of: Log) -> Iterable[object]:
+        return zip(_marks(of), of.ratings.values if of.ratings else repeat(1))
+
+    return rows / 2 <= len(log) < rows and not set(rated(log)).difference(rated(whole))
+
+
+def _marks(log: Log) -> Iterable[tuple[str, ...]]:
+    """What a row is known by: its user and item, or in baskets the items that follow it."""
+
+    def ids(column: IdColumn, start: int = 0) -> Iterable[str]:
+        return map(column.spellings.names().split("\0").__getitem__, column.codes[start:])
+
     if log.facts.get("numbered_users"):
-        return False
-
-    def pairs(of: Log) -> Iterable[tuple[str, str]]:
-        users, items = (ids.spellings.names().split("\0") for ids in (of.users, of.items))
-        return zip(map(users.__getitem__, of.users.codes), map(items.__getitem__, of.items.codes))
-
-    first = set(islice(pairs(log), min(rows, _SAMPLE)))
-    return len(first.intersection(pairs(whole))) > 0.6 * len(first)
+        return zip(*(ids(log.items, start) for start in range(5)))
+    return zip(ids(log.users), ids(log.items))
 
 
 def _drop_start(log: Log, rows: int) -> None:
