@@ -69,7 +69,7 @@ def test_a_file_that_a_person_was_erased_from_adds_nothing(cfrec, shop):
 
 
 def test_a_corrected_file_of_baskets_is_refused(cfrec):
-    baskets = "".join(f"a{n},b{n},tea\n" for n in range(20))
+    baskets = "".join(f"tea,a{n},b{n}\n" for n in range(20))
     cfrec(f"fit --data {write('a.txt', baskets)} --layout baskets -o m.cfrec")
     cfrec.error(f"{UPDATE} --data {write('a.txt', baskets.replace('b7', 'c7'))}", "count twice")
 
