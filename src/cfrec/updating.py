@@ -1,7 +1,6 @@
 """A model and new files as the model of them all."""
 
 import os
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,12 +14,11 @@ from cfrec.reading.forgetting import forget
 from cfrec.reading.joining import read_files
 from cfrec.reading.log import Log
 from cfrec.reading.options import ReadOptions
+from cfrec.reading.rules import comparison, weights_of
 from cfrec.reading.side_tables import read_side_tables
 from cfrec.reading.sources import Source, locate_all, named_together
 from cfrec.recommender import Recommender
 from cfrec.store.model_file import is_model, open_model
-
-_FIXED = "repeats", "fold_ids", "event_weights"  # they say what the rows mean
 
 
 def update(
@@ -40,12 +38,13 @@ def update(
     if old.data.journal is None:
         raise DataError(f"The rows of {name} were not kept, so it cannot be updated. Fit it again.")
     past = journal.past_of(old.data.journal(), name)
-    options = _options(past.options, ReadOptions(**reading), name)
+    options = _options(past, reading, name)
     own_features = options.user_features or options.item_features
     if own_features and not old.settings.uses_features:
         raise UsageError(f"A {old.settings.algo} model takes no features. Leave them out.")
-    paths = [data] if isinstance(data, str | os.PathLike) else data
-    located = locate_all([os.fspath(each) for each in paths])
+    paths = [os.fspath(each) for each in ([data] if isinstance(data, str | os.PathLike) else data)]
+    apart = [os.path.join(folder, file) for folder in paths for file in past.side_names]
+    located = locate_all(paths, apart + options.side_files())
     sources = [each.ratings for each in located]
     past.receipts.expect(sources)
     new = past.receipts.unknown(sources)
@@ -92,21 +91,32 @@ def _add(whole: Log, sources: list[Source], past: journal.Past, reading: dict[st
     progress.note(f"Added {counted(len(whole) - before, 'row')} of {named_together(sources)}.")
 
 
-def _options(kept: ReadOptions, given: ReadOptions, name: str) -> ReadOptions:
-    for option, value in given.changed().items():
-        own = getattr(kept, option)
-        if option in (*_FIXED, "where") and _meaning(option, value) != _meaning(option, own):
+def _options(past: journal.Past, given: dict[str, Any], name: str) -> ReadOptions:
+    options = past.options.replace(**{n: v for n, v in given.items() if v is not None})
+    for option, value in options.values().items():
+        own = getattr(past.options, option)
+        # The rows of format 1 were selected by other tools, if at all.
+        if not (
+            _means_the_same(option, own, value) or (option == "where" and past.gaps and not own)
+        ):
+            shown = " and ".join(map(quoted, own)) if option == "where" else quoted(str(own))
             raise UsageError(
                 f"{named(option)} would change what the rows mean: {name} was fitted "
-                f"{f'with {named(option, own)}' if own else 'without it'}. "
+                f"{f'with {shown}' if own else 'without it'}. "
                 "Leave the option out, or fit the model again."
             )
-    return kept.replace(**given.changed())
+    return options
 
 
-def _meaning(option: str, value: Any) -> Any:
-    """A condition may name its column anew."""
-    return sorted(re.sub("^[^<>=!]*", "", each) for each in value) if option == "where" else value
+def _means_the_same(option: str, old: Any, new: Any) -> bool:
+    """A condition may name its column anew, and new events may get weights."""
+    if old == new:
+        return True
+    if option == "where":
+        return sorted(comparison(c)[1:] for c in old) == sorted(comparison(c)[1:] for c in new)
+    if option == "event_weights":
+        return bool(old) and weights_of(old).items() <= weights_of(new).items()
+    return option not in ("repeats", "fold_ids")
 
 
 def _check_columns(log: Log, headings: dict[str, str]) -> None:

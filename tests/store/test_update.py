@@ -2,6 +2,7 @@ import gzip
 import os
 import signal
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
 from shutil import copy
 
@@ -13,6 +14,13 @@ from helpers import CASES, CFREC, ROOT, as_csv, contents, needs_linux, random_ro
 HERE = Path(__file__).parent
 UPDATE = "update --model m.cfrec -o m.cfrec"
 SALES = "user,item,quantity\nann,tea,2\nann,jam,1\nbob,tea,4\n"
+FORMAT_2 = {
+    "usercf": "--title-col none --min-rating 2 --catalog names.csv",
+    "itemcf": "--algo itemcf --repeats sum --fold-ids --where item!=i3",
+    "popular": "--algo popular --half-life 3d",
+    "ease": "--algo ease",
+    "fm": "--algo fm --factors 2 --item-features names.csv",
+}
 
 
 def held():
@@ -72,6 +80,32 @@ def test_a_corrected_file_of_baskets_is_refused(cfrec):
     baskets = "".join(f"tea,a{n},b{n}\n" for n in range(20))
     cfrec(f"fit --data {write('a.txt', baskets)} --layout baskets -o m.cfrec")
     cfrec.error(f"{UPDATE} --data {write('a.txt', baskets.replace('b7', 'c7'))}", "count twice")
+
+
+def test_a_folder_gives_only_its_new_days(cfrec):
+    os.mkdir("days")
+    reading = "--rating-col quantity --where quantity>0"
+    write("days/1.csv", SALES)
+    write("days/names.csv", "item,title\ntea,Assam\n")
+    cfrec(f"fit --data days --catalog days/names.csv {reading} -o m.cfrec")
+    write("days/2.csv", "user,item,quantity\nann,tea,-1\n")
+    write("days/3.csv", "user,item,quantity\nann,tea,3\n")
+    for said in ("Added 1 row", "Nothing is added from days/1.csv and 2 other files"):
+        assert said in cfrec(f"{UPDATE} --data days").stderr
+        assert held()["ann", "tea"] == 5
+    cfrec.error(f"{UPDATE} --data days --where quantity>1", "'quantity>0'", status=2)
+    new = write("b.csv", "user,item,units\nann,tea,1\nann,tea,-4\n")
+    cfrec(f"{UPDATE} --data {new} --where units>0 --rating-col units")
+    assert held()["ann", "tea"] == 6
+
+
+def test_a_new_event_may_get_a_weight_and_an_old_one_keeps_its_own(cfrec):
+    write("a.csv", "user,item,event\nann,tea,view\n")
+    cfrec("fit --data a.csv --event-col event --event-weights view=1 -o m.cfrec")
+    line = f"{UPDATE} --event-col event --data " + write("b.csv", "user,item,event\nann,tea,buy\n")
+    cfrec.error(f"{line} --event-weights view=2,buy=5", "would change", status=2)
+    cfrec(f"{line} --event-weights view=1,buy=5")
+    assert held() == {("ann", "tea"): 6}
 
 
 def test_baskets_are_numbered_on(cfrec):
@@ -136,7 +170,8 @@ def test_only_the_model_may_be_written_over(cfrec, shop):
 
 
 def test_forgetting_leaves_no_trace_and_an_id_may_come_again(cfrec):
-    rows = "Zelda,tea,1,1700000000\nZELDA,Poison,2,1700000001\nZelda,jam,bad,1\nann,Poison,3,1700000002\n"
+    rows = "Zelda,tea,1,1700000000\nZELDA,Poison,2,1700000001\n"
+    rows += "Zelda,jam,bad,1\nann,Poison,3,1700000002\n"
     write("Zelda.csv", f"user,item,rating,time\nann,tea,4,1700000003\n{rows}")
     write("names.csv", "item,title\nPoison,Arsenic\ntea,Tea\n")
     cfrec("fit --data Zelda.csv --catalog names.csv --skip-bad-lines --min-rating 2 -o m.cfrec")
@@ -173,6 +208,21 @@ def test_a_killed_update_leaves_the_model(cfrec, shop):
         process.kill()
     assert process.returncode == -signal.SIGKILL
     assert Path("m.cfrec").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_format_2_opens_and_is_updated(cfrec, name):
+    """Each was saved from 1.csv, in its own folder, with these options."""
+    if name in ("fm", "ease") and not find_spec("numpy"):
+        pytest.skip("needs the models extra")
+    for file in ("1.csv", "2.csv", "names.csv"):
+        copy(HERE / "format-2" / file, file)
+    copy(HERE / f"format-2/{name}.cfrec", "m.cfrec")
+    line, refit = "recommend --all-users", f"--data 1.csv {FORMAT_2[name]}"
+    if name not in ("fm", "ease"):  # whose last digits may differ between machines
+        assert cfrec.rows(f"{line} --model m.cfrec") == cfrec.rows(f"{line} {refit}")
+    cfrec(f"{UPDATE} --data 1.csv --data 2.csv")
+    assert cfrec.rows(f"{line} --model m.cfrec") == cfrec.rows(f"{line} {refit} --data 2.csv")
 
 
 def test_from_python():

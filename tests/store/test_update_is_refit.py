@@ -39,6 +39,11 @@ class Shop:
             self.tables["item-features"] = "item,kind", [(i, rng.choice("abc")) for i in items]
             self.tables["user-features"] = "user,town", [(u, rng.choice("xyz")) for u in users]
         self.heads = ["user", "item", *["rating"] * bool(self.values), *["time"] * self.timed]
+        if rng.random() < 0.4:
+            self.heads.append("title")
+        if rng.random() < 0.3:
+            self.heads.append("shop")
+            self.options.append("--where shop!=closed")
         self.days = []
 
     def name(self, kind):
@@ -51,6 +56,8 @@ class Shop:
             {
                 "user": self.name("u"),
                 "item": self.name("i"),
+                "title": rng.choice(["Big mug", "BIG MUG", "Big mug?"]),
+                "shop": rng.choice(["open"] * 7 + ["closed"]),
                 "rating": self.values and self.values(rng),
                 "time": 1_700_000_000 + 86400 * rng.randrange(12),
             }
@@ -63,10 +70,13 @@ class Shop:
         heads, rows = self.days[day]
         return write(f"{day}.csv", as_csv([map(row.get, heads) for row in rows], ",".join(heads)))
 
+    def drops(self, row):
+        return "shop" in self.heads and row["shop"] == "closed"
+
     def forget(self, kind):
-        name = self.rng.choice(self.days[-1][1])[kind]
+        name = self.rng.choice([row for row in self.days[-1][1] if not self.drops(row)])[kind]
         for _, rows in self.days:
-            rows[:] = [row for row in rows if row[kind].lower() != name.lower()]
+            rows[:] = [r for r in rows if r[kind].lower() != name.lower() or self.drops(r)]
         for _, rows in self.tables.values():
             rows[:] = [row for row in rows if row[0] != name.lower()]
         return f"--forget-{kind} {name}"

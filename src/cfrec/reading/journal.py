@@ -9,6 +9,7 @@ from array import array
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, repeat
+from os.path import basename
 from typing import Any, Literal, NamedTuple
 
 from cfrec.data.arrays import Arrays, Rows, Texts, like, under, within
@@ -39,6 +40,7 @@ class Past(NamedTuple):
     receipts: Receipts
     tables: dict[str, Attributes]
     gaps: Sequence[str] = ()  # what a model of an older format did not keep
+    side_names: Sequence[str] = ()  # of the tables' files, which are no part of a folder's log
 
 
 def read(
@@ -129,6 +131,7 @@ def _rest(
         "time_problem": roles.time_problem,
         "date_orders": date_orders,
         "gaps": past.gaps,
+        "side_names": sorted({*past.side_names, *map(basename, past.options.side_files())}),
     }
     arrays = {"facts": _encoded(facts)}
     for name, table in past.tables.items():
@@ -162,7 +165,8 @@ def past_of(journal: Arrays, name: str) -> Past:
         kind: Attributes(f"The {kind.replace('_', ' ')} table in {name}", *_decoded(stored))
         for kind, stored in within("tables", journal).items()
     }
-    return Past(ReadOptions(**known["options"]), Receipts(known["receipts"]), tables, known["gaps"])
+    options, receipts = ReadOptions(**known["options"]), Receipts(known["receipts"])
+    return Past(options, receipts, tables, known["gaps"], known["side_names"])
 
 
 def log_of(journal: Arrays, reading: dict[str, Any], options: ReadOptions, name: str) -> Log:

@@ -23,7 +23,7 @@ class Receipt(NamedTuple):
     name: int  # a checksum, as a name may hold an id
     digest: str  # of the bytes; empty for a pipe
     rows: int
-    skipped: int
+    unread: dict[str, int]  # lines that were skipped or left out
     # Checksums of the rows as read, which know a file again that was repacked or has grown.
     pattern: int
     content: int
@@ -42,7 +42,8 @@ class Receipts:
 
     def note(self, source: Source, log: Log) -> None:
         checks = _pattern(log, len(log)), _content(log, len(log))
-        receipt = Receipt(_name(source), "", len(log), log.facts["skipped"], *checks)
+        unread = {how: log.facts[how] for how in ("skipped", "left_out") if log.facts.get(how)}
+        receipt = Receipt(_name(source), "", len(log), unread, *checks)
         self._new.append((receipt, source, self._stamps[source]))
 
     def written(self) -> list[Receipt]:
@@ -89,7 +90,8 @@ class Receipts:
         if starts:
             had = max(starts, key=lambda each: each.rows)
             _drop_start(log, had.rows)
-            log.facts["skipped"] = max(0, log.facts["skipped"] - had.skipped)
+            for how, lines in had.unread.items():
+                log.facts[how] = max(0, log.facts.get(how, 0) - lines)
             news = f"has grown by {counted(len(log), 'row')}" if len(log) else "has no new rows"
             progress.note(f"{source} {news} since it was added.")
 

@@ -66,6 +66,7 @@ def journal_of_format_1(data: Dataset) -> Arrays:
         if cells
     }
     options = {"layout": reading["layout"], "repeats": "latest"}
+    options["skip_bad_lines"] = bool(reading["skipped"])
     if reading["layout"] == "rows":
         options |= {f"{role}_col": name for role, name in columns.items()}
         options.setdefault("rating_col", "none")
