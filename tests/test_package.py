@@ -24,6 +24,7 @@ LAYERS = (
 ONLY_IN = {
     **dict.fromkeys(("click", "tqdm"), ("cli",)),
     **dict.fromkeys(("numba", "llvmlite"), ("jit",)),
+    **dict.fromkeys(("pyarrow", "openpyxl"), ("reading",)),
     "numpy": ("models", "jit"),
     "distributed": ("batch",),
 }

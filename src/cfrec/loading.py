@@ -11,7 +11,7 @@ from cfrec.data.dataset import Dataset
 from cfrec.errors import UsageError, counted
 from cfrec.files import StrPath
 from cfrec.reading.options import ReadOptions
-from cfrec.reading.sources import Located, locate_all, named_together
+from cfrec.reading.sources import Frame, Located, Source, locate_all, named_together
 
 
 def load(
@@ -57,7 +57,7 @@ def load(
                 data = assemble(log, tables, options, times)
             return data.with_min_rating(min_rating)
 
-    if cache:
+    if cache and not options.has_frames():
         from cfrec.store.cache import cached
 
         data = cached(
@@ -74,15 +74,23 @@ def load(
 
 
 def from_rows(rows: Iterable[Any], *, times: bool = False, **reading: Any) -> Dataset:
-    """Read (user, item[, rating[, time]]) tuples, or named tuples or dicts by their names."""
+    """Read (user, item[, rating[, time]]) tuples; or named tuples, dicts or a DataFrame, by their
+    names.
+    """
     from cfrec.reading.journal import Past, assemble_with_journal
-    from cfrec.reading.reader import read_values
+    from cfrec.reading.reader import read_text, read_values
     from cfrec.reading.receipts import Receipts
+    from cfrec.reading.sample import Text
     from cfrec.reading.side_tables import read_side_tables
 
     options = ReadOptions(**reading)
     with gc_paused():
-        log = read_values(rows, options)
+        frame = Frame.of(rows, "the data")
+        log = (
+            read_text(Text(Source(frame), options), options)
+            if frame
+            else read_values(rows, options)
+        )
         tables = read_side_tables(log, [], options, features=True)
         return assemble_with_journal(log, Past(options, Receipts(), tables), times)
 

@@ -53,7 +53,7 @@ def test_line_numbers_hold_across_blocks_titles_and_quoted_newlines(cfrec, monke
         ("user,item,rating\n", "a header but no rows"),
         (b"PAR1\x15\x04", "Parquet"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save As"),
-        ('{"user": "A", "item": "a"}\n', "JSON"),
+        ('[{"user": "A", "item": "a"}]\n', "JSON"),
         (b"r.csv".ljust(257, b"\0") + b"ustar", "tar archive"),
         ("user,item\nA,a\nitem,user\nb,B\n", "line 3: the header comes again"),
         ("user,item\nA,a\n# by Bo, 2024\n", "line 3"),
@@ -69,7 +69,7 @@ def test_a_spreadsheet_is_named_whatever_its_extension(cfrec):
     for name in ("r.xlsx", "r.csv", "r.zip"):
         with zipfile.ZipFile(name, "w") as archive:
             archive.writestr("xl/workbook.xml", "<x/>")
-        cfrec.error(f"stats --data {name}", name, "xlsx", "CSV")
+        cfrec.error(f"stats --data {name}", name, "xlsx")
 
 
 @pytest.mark.parametrize("module", [gzip, bz2, lzma, zipfile])

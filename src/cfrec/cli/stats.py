@@ -40,8 +40,10 @@ def _summary(facts: dict[str, Any]) -> Iterator[str]:
     roles = [name.removesuffix("_col") for name in facts if name.endswith("_col") and facts[name]]
     rule = "" if facts["repeats"] == "latest" else f", by their {facts['repeats']}"
     header = {"yes": "with", "no": "without"}.get(facts["header"], "with and without")
+    is_format = facts["separator"] in ("JSON lines", "Parquet", "xlsx")
+    form = f"{'in' if is_format else 'separated by'} {facts['separator']}"
     lines = {
-        "read as": f"{facts['layout']}, separated by {facts['separator']}, {header} a header",
+        "read as": f"{facts['layout']}, {form}, {header} a header",
         "columns": ", ".join(f"{role} = {facts[f'{role}_col']}" for role in roles),
         "users": f"{facts['users']:,}",
         "items": f"{facts['items']:,}",

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from cfrec.errors import UsageError, named, quoted
 from cfrec.options import Options, flag, option
+from cfrec.reading.sources import Frame
 
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 RATING_COL, UNRATED = named("rating_col"), named("rating_col", "none")  # for messages
@@ -19,7 +20,11 @@ class SideFiles(Options):
     item_features: str | None = option(None, "FILE", "A table of item ids and their features.")
 
     def side_files(self) -> list[str]:
-        return list(filter(None, (self.catalog, self.user_features, self.item_features)))
+        given = self.catalog, self.user_features, self.item_features
+        return [path for path in given if path and not isinstance(path, Frame)]
+
+    def has_frames(self) -> bool:
+        return any(isinstance(value, Frame) for value in self.values().values())
 
 
 class ReadOptions(SideFiles):
@@ -52,6 +57,7 @@ class ReadOptions(SideFiles):
     has_header: bool | None = option(None, "yes|no", "Whether the first row names the columns.")
     quotes: bool | None = option(None, "yes|no", 'Whether " encloses cells, or is plain text.')
     encoding: str | None = option(None, "NAME", "The encoding of the text files. Default: utf-8.")
+    sheet: str | None = option(None, "NAME", "The sheet of a workbook that has several.")
     layout: Literal["rows", "baskets", "adjacency", "matrix"] = option(
         "rows",
         "",
@@ -73,7 +79,9 @@ class ReadOptions(SideFiles):
     skip_bad_lines: bool = option(False, None, "Pass over bad rows and report how many.")
 
     def __init__(self, **values: Any) -> None:
-        """Python may give one condition as it is, and the weights as a dict."""
+        """Python may give one condition as it is, weights as a dict and a table as a DataFrame."""
+        for name in SideFiles.declared.keys() & values:
+            values[name] = Frame.of(values[name], f"the DataFrame in {name}") or values[name]
         if isinstance(where := values.get("where"), str):
             values["where"] = [where]
         if isinstance(weights := values.get("event_weights"), Mapping):
@@ -135,4 +143,4 @@ class ReadOptions(SideFiles):
     def for_side_file(self, *kinds: str) -> "ReadOptions":
         """A side file has its own dialect. The data's headings only help to tell its header."""
         names: dict[str, Any] = {f"{kind}_col": self.column(kind) for kind in kinds}
-        return ReadOptions(encoding=self.encoding, **names)
+        return ReadOptions(encoding=self.encoding, skip_bad_lines=self.skip_bad_lines, **names)

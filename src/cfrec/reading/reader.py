@@ -20,7 +20,7 @@ from cfrec.reading.table import Table
 
 def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabulary.ROLES) -> Log:
     is_ratings = "rating" in roles
-    bad = BadLines(text.source, options.skip_bad_lines if is_ratings else None)
+    bad = text.bad if is_ratings else BadLines(text.source, None, text.bad.unit)
     if options.layout != "rows":
         from cfrec.reading.layouts import ListFile, MatrixFile
 
@@ -41,7 +41,7 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabular
         return table.blocks(bad, None if options.selects else CompiledIfItPays(log, text.source))
 
     log = _filled(table, blocks, options, roles, bad, table.sep)
-    return _finish(log, "rows", table.sep, table.header)
+    return _finish(log, "rows", text.format or table.sep, table.header)
 
 
 def _filled(
@@ -91,7 +91,7 @@ def read_values(rows: Iterable[Any], options: ReadOptions) -> Log:
         raise DataError("There are no rows to read.")
     first = sample[0]
     if isinstance(first, str | bytes) or not isinstance(first, Iterable):
-        raise UsageError("Each row must be a tuple or a dict. For a DataFrame, use itertuples().")
+        raise UsageError("Each row must be a tuple or a dict. Or give a DataFrame.")
     keys = list(first) if isinstance(first, Mapping) else None
     names = list(map(str, getattr(first, "_fields", ()) if keys is None else keys))
 
@@ -124,7 +124,7 @@ def _cell(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode()
     if isinstance(value, Sized):
-        raise UsageError("A cell must be one value. For a DataFrame, use itertuples().")
+        raise UsageError("A cell must be one value. Give a DataFrame as it is.")
     text = str(int(value) if isinstance(value, bool) else value)
     return "" if text in ("None", "nan", "NaT", "<NA>") else text
 

@@ -7,9 +7,9 @@ from itertools import chain, islice, starmap
 
 from cfrec.errors import DataError
 from cfrec.reading.options import ReadOptions
-from cfrec.reading.records import COMMENT, Splitter, end_of_cells, last_line, trimmed
-from cfrec.reading.sources import Source
-from cfrec.reading.streams import text_blocks
+from cfrec.reading.records import COMMENT, BadLines, Splitter, end_of_cells, last_line, trimmed
+from cfrec.reading.sources import Frame, Source
+from cfrec.reading.streams import are_json_lines, binary_format, text_blocks
 
 MAX_COLUMNS = 10_000
 UNCLOSED = '"'  # the one cell of a sampled line whose quote does not close
@@ -36,21 +36,25 @@ class Line(list[str]):
 
 
 class Text:
-    """An open text file, with its first block at hand to judge it by."""
+    """An open text file, with its first block at hand to judge it by. Other formats become CSV."""
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self.source, self.quotes = source, options.quotes
-        self._blocks = text_blocks(source, options.encoding)
-        self._skipped = 0
-        for head in self._blocks:
-            if head.strip():
-                break
-            self._skipped += head.count("\n")
-        else:
-            raise self.empty()
-        self.head = head
-        self.sep = options.sep
-        if declared := re.match(_DECLARED_SEPARATOR, self.head):
+        self.sep, self.has_header = options.sep, options.has_header
+        self.bad = BadLines(source, options.skip_bad_lines)
+        self.format, self._skipped = binary_format(source), 0
+        self._blocks = self._opened(options)
+        self.head = self._first_block()
+        if not self.format and are_json_lines(self.head):
+            from cfrec.reading.formats import json_lines
+
+            text, line = chain([self.head], self._blocks), self._skipped + 1
+            self._blocks = json_lines.blocks(text, line, source, self.bad)
+            self._headed("JSON lines", True)
+            self.head = self._first_block()
+        if self.format:
+            self.sep, self.quotes = ",", True
+        elif declared := re.match(_DECLARED_SEPARATOR, self.head):
             self.sep = self.sep or declared[1]
             self._pass_over(declared)
         if self.head.startswith("%%MatrixMarket"):
@@ -60,6 +64,33 @@ class Text:
                     "Save it in the form 'coordinate', with the symmetry 'general'."
                 )
             self._pass_over(preamble)
+
+    def _opened(self, options: ReadOptions) -> Iterator[str]:
+        source = self.source
+        if not (self.format or isinstance(source.path, Frame)):
+            return text_blocks(source, options.encoding)
+        from cfrec.reading.formats import frames, parquet, workbook
+
+        self.bad.unit = "row"
+        if isinstance(source.path, Frame):
+            self._headed("DataFrame", frames.has_header(source.path.table))
+            return frames.blocks(source.path.table)
+        if self.format == "xlsx":
+            return workbook.blocks(source, options.sheet)
+        self._headed("Parquet", True)
+        return parquet.blocks(source)
+
+    def _headed(self, format: str, has_header: bool) -> None:
+        """A header that is no line of the source takes no number."""
+        self.format, self.has_header = format, has_header
+        self._skipped -= has_header
+
+    def _first_block(self) -> str:
+        for head in self._blocks:
+            if head.strip():
+                return head
+            self._skipped += head.count("\n")
+        raise self.empty()
 
     def _pass_over(self, start: re.Match[str]) -> None:
         self.head = "\n" * start[0].count("\n") + self.head[start.end() :]

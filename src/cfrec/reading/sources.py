@@ -11,7 +11,10 @@ from typing import IO, Any, NamedTuple
 from cfrec import progress
 from cfrec.errors import DataError, counted, either, listed, named
 
-SPREADSHEET = "an Excel (xlsx, xls) or ods spreadsheet. Export it with Save As > CSV UTF-8"
+SPREADSHEET = (
+    "a spreadsheet or document that cannot be read as it is. Use Save As > CSV UTF-8; a table "
+    "may also be an .xlsx file"
+)
 _NOT_DATA = r"/$|(^|/)(\.[^./]|__MACOSX)"  # a zip's folders and hidden files
 _RATINGS_NAMES = ("ratings.csv", "ratings.dat", "u.data")
 _SIDE_NAMES = ("movies.csv", "movies.dat", "u.item", "users.dat", "u.user")
@@ -28,6 +31,23 @@ class Source(NamedTuple):
     @property
     def name(self) -> str:
         return re.sub(r"\.(gz|bz2|xz)$", "", _parts(self.member or self.path)[-1])
+
+
+class Frame(str):
+    """Stands where a path would, for a DataFrame. Its text is what messages call it."""
+
+    table: Any
+
+    @classmethod
+    def of(cls, value: Any, name: str) -> "Frame | None":
+        if not hasattr(value, "itertuples"):
+            return None
+        frame = cls(name)
+        frame.table = value
+        return frame
+
+    def __str__(self) -> str:
+        return self
 
 
 class Located(NamedTuple):

@@ -25,17 +25,13 @@ _COMPRESSIONS = {
     rb"\xfd7zXZ\0": "lzma",
 }
 _UNPACK = either(f"Pipe it in: {{}} FILE | cfrec ... {named('data', '-')}", "Unpack it first")
-_PARQUET = (
-    "a Parquet file. Convert it to CSV, for example with "
-    "pandas.read_parquet('in.parquet').to_csv('out.csv', index=False)"
-)
+_PARQUET = rb"PAR1[\0-\x08\x15]"
+_OBJECT = r'\{\s*"(\\.|[^"\\])*"\s*:'
 _NOT_TEXT = {
-    rb"PAR1[\0-\x08\x15]": _PARQUET,
+    _PARQUET: "Parquet, which is read only as a table, from an unpacked file of its own",
     rb"\xd0\xcf\x11\xe0": SPREADSHEET,
     rb"(?s).{256}\0ustar": f"a tar archive. {_UNPACK.format('tar -xOf')}",
-    rb'\s*(\[\s*)?\{\s*"(\\.|[^"\\])*"\s*:': (
-        "JSON. Convert it to CSV, as with jq -r '[.user, .item] | @csv'"
-    ),
+    rb"\s*\[\s*" + _OBJECT.encode(): "one JSON array. Write an object a line, with jq -c '.[]'",
     rb"\x89CFREC\r\n": f"a cfrec model. Open it with {named('model')}",
     rb"SQLite format 3\0": "an SQLite database. Export a table with sqlite3 -csv -header",
     rb"\x28\xb5\x2f\xfd": f"compressed with zstd. {_UNPACK.format('zstd -dc')}",
@@ -105,6 +101,23 @@ def expected_size(source: Source) -> int:
     return 0
 
 
+def binary_format(source: Source) -> str | None:
+    """A file that a library reads, which needs to seek in it."""
+    with suppress(OSError):
+        if source.path != "-" and not source.member and os.path.isfile(source.path):
+            with open(source.path, "rb") as file:
+                start = file.read(5)
+            if re.match(_PARQUET, start):
+                return "Parquet"
+            if start.startswith(b"PK\3\4") and source.name.lower().endswith((".xlsx", ".xlsm")):
+                return "xlsx"
+    return None
+
+
+def are_json_lines(head: str) -> bool:
+    return head.lstrip()[:1] == "{" and bool(re.match(r"\s*" + _OBJECT, head[:2000]))
+
+
 def codec(encoding: str | None) -> str:
     return "utf-8-sig" if encoding in (None, "utf-8") else str(encoding)
 
@@ -118,9 +131,6 @@ def line_too_long(source: Source) -> DataError:
 
 def _unpacked(source: Source, file: io.BufferedReader) -> Any:
     stream: Any = file
-    if source.name.lower().endswith((".xlsx", ".xlsm", ".ods", ".parquet")):
-        kind = _PARQUET if source.name.lower().endswith(".parquet") else SPREADSHEET
-        raise DataError(f"{source} is {kind}.")
     if source.member or file.peek(4)[:4] in (b"PK\3\4", b"PK\5\6"):
         stream = unzipped(source, file)
     for magic, module in _COMPRESSIONS.items():

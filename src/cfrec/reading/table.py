@@ -25,6 +25,8 @@ class Table(Shape):
         roles: Sequence[str] = vocabulary.ROLES,
         takes_layouts: bool = True,
     ) -> None:
+        if text.format:
+            options = options.replace(has_header=text.has_header)
         self._text, headers = text, HeaderFinder(text.source, options, roles)
         samples = {sep: text.sample(sep) for sep in SEPARATORS.values() if sep in text.head}
         self.sep = text.sep or _choose_separator(text, samples, headers)
