@@ -11,7 +11,7 @@ from helpers import both_engines, contents, write
 
 RATINGS = {("7", "tea"): 4.1, ("8", 'jam, "red"'): 3, ("9007199254740993", "tea"): 5}
 NOON = datetime(2024, 1, 31, 12, tzinfo=UTC)
-LINES = r"""
+LINES = r"""// by hand
 {"user": {"id": 7.0}, "item": "tea", "rating": 4.1, "tags": [{"a": 1}]}
 
 {"rating": 3, "item": "jam, \"red\"", "user": {"id": 8}, "note": "two\nlines \ud800"}
@@ -28,7 +28,7 @@ def test_json_lines(cfrec):
     write("log.txt", LINES + '[1]\n{"user":\n')
     cfrec.error("stats --data log.txt", "line 7", "not one JSON object")
     assert load("log.txt", skip_bad_lines=True).reading["skipped"] == 3
-    cfrec.error(f"stats --data {write('a.json', '{' + chr(10) + LINES[2:])}", "jq -c")
+    cfrec.error(f"stats --data {write('a.json', '{' + chr(10) + LINES[12:])}", "jq -c")
 
 
 def test_a_key_that_comes_late_is_a_column_all_the_same():

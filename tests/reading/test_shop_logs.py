@@ -119,6 +119,13 @@ def test_conditions_that_cannot_be_met(where, message):
         load(write("shop.csv", SHOP), where=["customer_id!=", where])
 
 
+def test_a_day_number_is_not_compared_as_seconds():
+    write("log.csv", "user,item,day\na,x,45352\na,y,45353\n")
+    with pytest.raises(CfrecError, match="day number"):
+        load("log.csv", where="day<=2024-03-01")
+    assert contents(load("log.csv", where="day<=2024-03-01", time_unit="excel")) == {("a", "x"): 1}
+
+
 def test_the_columns_are_judged_by_the_rows_that_stay():
     rows = [("", "x", "", "?")] * 300 + [("a", "x", 4, "13/01/2024"), ("a", "y", 2, "02/01/2024")]
     write("log.csv", as_csv(rows, "user,item,rating,date"))

@@ -26,6 +26,7 @@ _COMPRESSIONS = {
 }
 _UNPACK = either(f"Pipe it in: {{}} FILE | cfrec ... {named('data', '-')}", "Unpack it first")
 _PARQUET = rb"PAR1[\0-\x08\x15]"
+JSON_REMARK = "(#|//|```)"
 _OBJECT = r'\{\s*"(\\.|[^"\\])*"\s*:'
 _NOT_TEXT = {
     _PARQUET: "Parquet, which is read only as a table, from an unpacked file of its own",
@@ -115,7 +116,8 @@ def binary_format(source: Source) -> str | None:
 
 
 def are_json_lines(head: str) -> bool:
-    return head.lstrip()[:1] == "{" and bool(re.match(r"\s*" + _OBJECT, head[:2000]))
+    start = head[:5000]
+    return "{" in start and bool(re.match(rf"(\s|{JSON_REMARK}.*\n)*+{_OBJECT}", start))
 
 
 def codec(encoding: str | None) -> str:

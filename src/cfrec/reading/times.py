@@ -174,19 +174,18 @@ class TimeColumn:
         for start, block in zip(self._starts(), self.blocks):
             if times[start] < _EARLIEST_EPOCH:
                 if all(first <= time <= last or time >= _EARLIEST_EPOCH for time in times):
-                    raise DataError(
-                        f"{block.file.bad.place(block.lines[0])}: the time {times[start]:g} may be "
-                        "a spreadsheet's day number or epoch seconds. "
-                        f"Add {named('time_unit', 'excel')} or {named('time_unit', 'epoch')}."
-                    )
+                    raise _maybe_a_day_number(block.file.bad.place(block.lines[0]), times[start])
                 return
 
     def seconds(self, cell: str, place: str) -> float:
         """Any time, read as those of this column are."""
         try:
-            return self._parse(cell, self._file.is_compact)
+            time = self._parse(cell, self._file.is_compact)
         except _UNREADABLE as error:
             raise self._refusal(error, cell, place, ".") from None
+        if not self._unit and _EXCEL_DAYS[0] <= time <= _EXCEL_DAYS[1]:
+            raise _maybe_a_day_number(place, time)
+        return time
 
     def _seconds(self, cell: str, line: int, file: _File) -> float:
         try:
@@ -273,6 +272,13 @@ class TimeColumn:
                     places[order] = file.bad.place(lines[text.count("\0", 0, found.end())])
                     break
         return places
+
+
+def _maybe_a_day_number(place: str, time: float) -> DataError:
+    return DataError(
+        f"{place}: the time {time:g} may be a spreadsheet's day number or epoch seconds. "
+        f"Add {named('time_unit', 'excel')} or {named('time_unit', 'epoch')}."
+    )
 
 
 class _AmbiguousOrder(Exception):

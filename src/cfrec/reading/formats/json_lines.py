@@ -1,6 +1,7 @@
 """One JSON object a line. Its keys are the columns, and a key that it lacks is an empty cell."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -8,6 +9,9 @@ from cfrec.errors import DataError, quoted
 from cfrec.reading.formats.cells import as_lines, cell, check_width, flattened, padded
 from cfrec.reading.records import BadLines
 from cfrec.reading.sources import Source
+from cfrec.reading.streams import JSON_REMARK
+
+_IS_BLANK = re.compile(rf"\s*($|{JSON_REMARK})").match
 
 
 def blocks(text: Iterator[str], first_line: int, source: Source, bad: BadLines) -> Iterator[str]:
@@ -17,9 +21,9 @@ def blocks(text: Iterator[str], first_line: int, source: Source, bad: BadLines) 
         lines = chain.from_iterable(block[:-1].split("\n") for block in text)
         for number, line in enumerate(lines, first_line):
             try:
-                cells = _cells(line) if line.strip() else {}
+                cells = {} if _IS_BLANK(line) else _cells(line)
             except (ValueError, RecursionError):
-                if number == first_line and not line.rstrip().endswith("}") and not bad.skip:
+                if not places and not line.rstrip().endswith("}") and not bad.skip:
                     raise DataError(
                         f"{source} is JSON, but its first line is not one whole object. "
                         "Write one a line, as jq -c does."
