@@ -92,7 +92,8 @@ def test_standard_input_and_output():
     with open("ratings.csv") as source, open("m", "wb") as target:
         run("fit", "--data", "-", "-o", "-", stdin=source, stdout=target)
     assert (mode("piped"), mode()) == (0o600, 0o640)
-    assert run("fit", "-o", "-", stdout=subprocess.PIPE).stdout == Path("m").read_bytes()
+    written = run("fit", "--data", "-", "-o", "-", input=T.encode(), stdout=subprocess.PIPE)
+    assert written.stdout == Path("piped").read_bytes()
 
 
 def test_from_python():

@@ -121,6 +121,17 @@ def test_the_first_big_job_says_that_it_compiles_once(quick_builder, big):
     assert first.stdout == second.stdout != b""
 
 
+@needs_numba
+def test_many_small_jobs_look_for_the_code_once(site):
+    script = """
+from cfrec.jit import choice, objects
+objects.kept = lambda: print("looked")
+for _ in range(100):
+    assert not choice.compiles(0.01)
+"""
+    assert python(script).stdout == "looked\n"
+
+
 def test_a_read_only_install_keeps_it_in_the_cache_until_that_is_cleared(quick_builder, lists):
     read_only()
     runs = [succeeded(*COMPILED) for _ in range(2)]
@@ -307,7 +318,7 @@ def test_local_workers_do_not_each_compile(quick_builder):
 def test_a_checked_engine_dies_of_a_bad_index(site, monkeypatch):
     with open("site/cfrec/jit/loops.py", "a") as file:
         file.write("""
-MODULES = ()
+MODULES = ("jit.loops",)
 @entry
 def element(values: Bytes, index: int) -> int:
     return values[index]

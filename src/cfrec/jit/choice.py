@@ -33,7 +33,7 @@ class EngineOption(Options):
 class _State:
     chosen: Engine | None = None
     code: "MachineCode | None" = None
-    failed = False
+    failed = looked = False
     may_compile = True  # under auto
     interpreted = 0.0  # estimated seconds, so that many small jobs add up to a big one
 
@@ -101,9 +101,12 @@ def would_have_helped() -> bool:
 def _load_if_it_pays() -> None:
     from cfrec.jit.places import writable_folder
 
+    wanted = _State.may_compile and _State.interpreted > _WORTH_COMPILING
+    build = wanted and (_State.interpreted > _WORTH_COMPILING_EACH_TIME or bool(writable_folder()))
     try:
-        if not _load(build=False) and _State.may_compile and _State.interpreted > _WORTH_COMPILING:
-            _load(bool(writable_folder()) or _State.interpreted > _WORTH_COMPILING_EACH_TIME)
+        if build or not _State.looked:
+            _State.looked = True
+            _load(build)
     except CfrecError as error:
         _State.failed = True
         progress.note(f"{error.text} Going on without it.")

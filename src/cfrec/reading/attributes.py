@@ -65,7 +65,7 @@ def read_catalog(source: Source, options: ReadOptions, rated: Container[str]) ->
     own = options.for_side_file("item")
     table = Table(Text(source, own), own, ("item", "id", "title", "genres"))
     if table.header:
-        id_column = _id_column(table, table.header, "item", options.item_col, rated)
+        id_column = find_id_column(table, table.header, "item", options.item_col, rated)
         others = ["" if at == id_column else name for at, name in enumerate(table.header)]
         matches = {role: vocabulary.candidates(role, others) for role in ("title", "genres")}
         names = {role: found[0] for role, found in matches.items() if found}
@@ -90,7 +90,7 @@ def read_features(
     own = options.for_side_file(kind).replace(has_header=True)
     table = Table(Text(source, own), own, (kind, "id"))
     header = table.header or []
-    id_column = _id_column(table, header, kind, options.column(kind), rated)
+    id_column = find_id_column(table, header, kind, options.column(kind), rated)
     if header[id_column] in table.values(id_column) or any(map(is_number, header[: id_column + 2])):
         raise DataError(f"{source} needs a header that names its columns, such as {kind},age,city.")
     names = {
@@ -124,7 +124,7 @@ def _genres(cell: str) -> str:
     return "|".join(map(str.strip, re.split("[|,;]", cell)))
 
 
-def _id_column(
+def find_id_column(
     table: Table, header: list[str], kind: str, heading: str | None, rated: Container[str]
 ) -> int:
     """The column named like the data's, unless only others hold the data's ids."""

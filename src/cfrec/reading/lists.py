@@ -8,7 +8,7 @@ from cfrec.data.arrays import Ids, gather
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, quoted
 from cfrec.reading import vocabulary
-from cfrec.reading.attributes import _id_column
+from cfrec.reading.attributes import find_id_column
 from cfrec.reading.misspellings import check_spellings
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.reader import read_text
@@ -73,7 +73,7 @@ def _names_ids(cells: list[str], kind: str, heading: str | None) -> bool:
 def _id_cells(table: Table, known: set[str], kind: str, heading: str | None) -> list[str]:
     """Each id once."""
     if table.header and _names_ids(table.header, kind, heading):
-        columns = [_id_column(table, table.header, kind, heading, known)]
+        columns = [find_id_column(table, table.header, kind, heading, known)]
     else:
         columns = [at for at in range(table.width) if not known.isdisjoint(table.values(at))]
     if len(columns) != 1:
