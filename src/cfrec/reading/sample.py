@@ -116,7 +116,8 @@ def column_of(rows: list[Line], column: int) -> list[str]:
 
 def usual_width(rows: list[Line]) -> tuple[int, float]:
     """The commonest number of cells, and the share of rows that have it."""
-    body = [row for row in rows if not re.match(COMMENT + r"(\s|$)", row[0])] or rows
+    is_remark = re.compile(COMMENT + r"(\s|$)").match
+    body = [row for row in rows if not is_remark(row[0])] or rows
     # Title lines have one cell; in a short file they must not outvote the table.
     titles = next((at for at, row in enumerate(body[:5]) if len(row) > 1), 0)
     widths = Counter(len(row) for row in body[titles:])

@@ -76,10 +76,10 @@ def _choose_separator(text: Text, samples: dict[str, list[Line]], headers: Heade
     if not all(samples.values()):  # nothing but separators
         raise text.empty()
     shapes = {sep: usual_width(rows) for sep, rows in samples.items()}
-    headed = [sep for sep, rows in samples.items() if headers.named(rows) is not None]
-    marked = [sep for sep in headed if sep != " "]
+    marked = [s for s, rows in samples.items() if s != " " and headers.named(rows) is not None]
     if not marked:
         marked = [sep for sep in samples if sep != " " and shapes[sep][0] > 1]
+        headed = " " in samples and headers.named(samples[" "]) is not None
         if headed and not any(sep in samples[" "][0][0] for sep in marked):
             return " "
     if "," in marked and any(_commas_are_decimal(sep, rows) for sep, rows in samples.items()):
