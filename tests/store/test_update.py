@@ -9,6 +9,7 @@ from shutil import copy
 import pytest
 
 import cfrec as api
+from cfrec.data.narrowing import halved, restored
 from helpers import CASES, CFREC, ROOT, as_csv, contents, needs_linux, random_rows, wait_for, write
 
 HERE = Path(__file__).parent
@@ -124,6 +125,8 @@ def test_baskets_are_numbered_on(cfrec):
         ("03/02/2024", "14/01/2024", 1),  # only the new file shows it
         ("2024-01-05", "2024-01-06", 5),
         ("", "2024-01-06", 5),
+        ("20240105", "1700000000", 1),
+        ("Jan 7 2024", "20240106", 1),
     ],
 )
 def test_the_latest_rating_goes_by_time(cfrec, first, second, rating):
@@ -132,6 +135,13 @@ def test_the_latest_rating_goes_by_time(cfrec, first, second, rating):
     cfrec("fit --data a.csv -o m.cfrec")
     cfrec(f"{UPDATE} --data {write('b.csv', as_csv([('u', 'i', 5, second)], head))}")
     assert held()["u", "i"] == rating
+
+
+@pytest.mark.parametrize("cell", ["1700000000", "2024-01-31T18:30:00.5", "31 März", "7", ""])
+@pytest.mark.parametrize("count", [1, 2, 70_001])
+def test_the_cells_of_times_are_kept_as_they_are(cell, count):
+    texts = ["\0".join([cell] * count), cell]
+    assert "\0".join(restored(halved(texts))) == "\0".join(texts)
 
 
 def test_reading_options_are_remembered_and_may_follow_the_export(cfrec):

@@ -44,7 +44,7 @@ class Shop:
         if rng.random() < 0.3:
             self.heads.append("shop")
             self.options.append("--where shop!=closed")
-        self.days = []
+        self.days, self.is_sorted = [], rng.random() < 0.3
 
     def name(self, kind):
         kind = self.rng.choice([kind, kind.upper()]) if self.fold else kind
@@ -56,13 +56,15 @@ class Shop:
             {
                 "user": self.name("u"),
                 "item": self.name("i"),
-                "title": rng.choice(["Big mug", "BIG MUG", "Big mug?"]),
+                "title": rng.choice(["Big mug", "Big mug ", "BIG MUG", "Big mug?"]),
                 "shop": rng.choice(["open"] * 7 + ["closed"]),
                 "rating": self.values and self.values(rng),
                 "time": 1_700_000_000 + 86400 * rng.randrange(12),
             }
             for _ in range(rng.randint(12, 40))
         ]
+        if self.is_sorted:
+            rows.sort(key=lambda row: row["user"])
         self.days.append((rng.sample(self.heads, len(self.heads)), rows))
         return self.write_day(len(self.days) - 1)
 

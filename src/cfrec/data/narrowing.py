@@ -1,10 +1,15 @@
-"""An array in fewer bytes: a byte that is the same in every element is stored once."""
+"""Arrays and texts in fewer bytes, at the speed of a copy."""
 
 from array import array
+from binascii import hexlify, unhexlify
+from collections.abc import Iterator, Sequence
 from struct import Struct
 from typing import Any
 
 _HEAD = Struct("<cQ")  # the type and the length
+_HEX, _COMMON = b"0123456789abcdef", b"0123456789\0-: T."
+_TO_HEX = bytes(_HEX[_COMMON.index(byte)] if byte in _COMMON else 0 for byte in range(256))
+_AT_ONCE = 1 << 16
 
 
 def narrowed(values: "array[Any]") -> bytes:
@@ -27,3 +32,31 @@ def widened(stored: Any) -> "array[Any]":
         at += 1 + size
     values.frombytes(whole)
     return values
+
+
+def halved(texts: Sequence[str]) -> bytes:
+    """Texts, each with NUL after it: 1 and two characters a byte if all are such as epoch and ISO
+    times have, or else 0 and UTF-8.
+    """
+    parts, odd = [b"\1"], b""
+    try:
+        for text in texts:
+            digits = odd + f"{text}\0".encode().translate(_TO_HEX)
+            even = len(digits) & ~1
+            parts.append(unhexlify(digits[:even]))
+            odd = digits[even:]
+    except ValueError:
+        return b"".join([b"\0", *(f"{text}\0".encode() for text in texts)])
+    return b"".join([*parts, unhexlify(odd + b"0") if odd else b""])
+
+
+def restored(stored: Any) -> Iterator[str]:
+    """The inverse of `halved`, but cut at other NULs."""
+    content, start = bytes(stored[1:]), 0
+    if stored[0]:
+        content = hexlify(content).translate(bytes.maketrans(_HEX, _COMMON))
+    last = content.rfind(b"\0")
+    while start <= last:
+        end = content.find(b"\0", min(start + _AT_ONCE, last))
+        yield content[start:end].decode()
+        start = end + 1

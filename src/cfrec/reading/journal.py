@@ -13,10 +13,9 @@ from os.path import basename
 from typing import Any, Literal, NamedTuple
 
 from cfrec.data.arrays import Arrays, Rows, Texts, like, under, within
-from cfrec.data.bulk import mapped
 from cfrec.data.dataset import Dataset
 from cfrec.data.interactions import Interactions
-from cfrec.data.narrowing import narrowed, widened
+from cfrec.data.narrowing import halved, narrowed, restored, widened
 from cfrec.errors import DataError
 from cfrec.reading.assembly import assemble
 from cfrec.reading.attributes import Attributes
@@ -59,7 +58,7 @@ def read(
 def assemble_with_journal(log: Log, past: Past, times: bool | Literal["if readable"]) -> Dataset:
     rows: dict[str, Sequence[Any]] = {}
     for name, column in coded_columns(log).items():  # indexing uses them up
-        rows[f"{name}.spellings"] = column.spellings.names().encode()
+        rows[f"{name}.spellings"] = "\0".join(column.spellings).encode()
         rows[f"{name}.codes"] = narrowed(column.codes)
     count = len(log)
     data = assemble(log, past.tables, past.options, times)
@@ -68,7 +67,7 @@ def assemble_with_journal(log: Log, past: Past, times: bool | Literal["if readab
 
 
 class _Draft:
-    """Times are parsed and files digested only if the data is saved."""
+    """Times are packed and files digested only if the data is saved."""
 
     def __init__(
         self, log: Log, past: Past, index: Interactions, rows: dict[str, Any], count: int
@@ -83,13 +82,17 @@ class _Draft:
 
 
 def _written(log: Log, past: Past, index: Interactions, rows: dict[str, Any], count: int) -> Arrays:
-    times, cells = None, ""
+    times: array[float] | None = None
+    cells: list[str] = []
     if log.times and (index.times or (log.ratings and index.repeats == "latest")):
-        times, cells = _parsed(log.times, count)
-    is_index = len(index) == count and len(coded_columns(log)) == 2
-    if is_index and not (cells or past.options.fold_ids):
+        times, cells = _kept_times(log.times, count)
+    is_index = len(index) == count and len(coded_columns(log)) == 2 and not past.options.fold_ids
+    if is_index and cells:  # text is too slow to rearrange
+        users = widened(rows["users.codes"])
+        is_index = log.in_index_order(users) == users
+    if is_index:
         rows = _indexed_rows(index, index.ratings if log.ratings else None)
-        times = times and log.in_index_order(times)
+        times = log.in_index_order(times) if times and not cells else times
     elif log.ratings:
         rows["ratings"] = narrowed(log.ratings.values)
     return rows | _rest(
@@ -97,7 +100,7 @@ def _written(log: Log, past: Past, index: Interactions, rows: dict[str, Any], co
         log.roles,
         times,
         cells,
-        log.times.date_orders() if log.times else [],
+        log.times.date_orders() if log.times and times else [],
     )
 
 
@@ -110,7 +113,7 @@ def of_index(
     )
     past = Past(ReadOptions(**options), Receipts(), tables, gaps)
     times = None if index.times is None else array("d", index.times)
-    return _indexed_rows(index, index.ratings) | _rest(past, roles, times, "", [])
+    return _indexed_rows(index, index.ratings) | _rest(past, roles, times, [], [])
 
 
 def _indexed_rows(index: Interactions, ratings: Sequence[float] | None) -> dict[str, Any]:
@@ -121,7 +124,7 @@ def _indexed_rows(index: Interactions, ratings: Sequence[float] | None) -> dict[
 
 
 def _rest(
-    past: Past, roles: Roles, times: "array[float] | None", cells: str, date_orders: list[str]
+    past: Past, roles: Roles, times: "array[float] | None", cells: list[str], date_orders: list[str]
 ) -> dict[str, Any]:
     options = {n: v for n, v in past.options.changed().items() if n not in SideFiles.declared}
     facts = {
@@ -137,18 +140,20 @@ def _rest(
     for name, table in past.tables.items():
         arrays[f"tables.{name}"] = _encoded([table.ids, table.columns])
     if times is not None:
-        arrays |= {"times": narrowed(times), "time_cells": cells.encode()}
+        arrays |= {"times": narrowed(times), "time_cells": halved(cells)}
     return arrays
 
 
-def _parsed(column: TimeColumn, count: int) -> tuple["array[float]", str]:
-    """Cells that cannot be read yet stay text: a later file may settle the order of their dates."""
-    with suppress(DataError):
-        return column.all(), ""
-    with suppress(DataError):
-        return column.at(array("I", range(count))), ""
+def _kept_times(column: TimeColumn, count: int) -> tuple["array[float]", list[str]]:
+    """Seconds for the first rows, and the text of the rest, as parsing would slow every fit.
+
+    Only 20240131 must be parsed now: it is a date if its whole file is like that.
+    """
+    if any(block.file.is_compact and block.text.strip("\0 ") for block in column.blocks):
+        with suppress(DataError):
+            return column.at(array("I", range(count))), []
     earlier = column.earlier if isinstance(column, KeptTimes) else array("d")
-    return earlier, "\0".join(block.text for block in column.blocks)
+    return earlier, [block.text for block in column.blocks]
 
 
 def _encoded(value: Any) -> bytes:
@@ -184,10 +189,8 @@ def log_of(journal: Arrays, reading: dict[str, Any], options: ReadOptions, name:
             renumber(column, list(Texts(index[f"{role}.offsets"], index[f"{role}.values"])))
         else:
             spellings = bytes(journal[f"{role}.spellings"][:]).decode().split("\0")
-            numbers = column.spellings.number(spellings)
+            column.spellings.number(spellings)
             column.codes = widened(journal[f"{role}.codes"])
-            if len(column.spellings) < len(spellings):  # some differed only in spaces
-                column.codes = mapped(numbers, column.codes)
     if log.ratings:
         own: Any = index.get("ratings")
         values = widened(journal["ratings"]) if own is None else like(own, bytes(own[:]))
@@ -195,6 +198,7 @@ def log_of(journal: Arrays, reading: dict[str, Any], options: ReadOptions, name:
     log.times = None
     if "times" in journal:
         log.times = KeptTimes(log.bad, options, widened(journal["times"]), known["date_orders"])
-        if cells := bytes(journal["time_cells"][:]).decode():
-            log.times.add_joined(cells, range(len(log.times.earlier) + 1, len(log) + 1))
+        row = len(log.times.earlier) + 1
+        for text in restored(journal["time_cells"]):
+            log.times.add_joined(text, range(row, row := row + text.count("\0") + 1))
     return log
