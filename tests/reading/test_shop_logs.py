@@ -3,6 +3,7 @@
 import gzip
 import os
 from importlib.util import find_spec
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -163,6 +164,15 @@ def test_the_commonest_description_is_the_title(seed):
     assert titles(load(parts, catalog=catalog)) == {"x": "Cup", "y": "a", "z": ""}
     assert titles(load(parts, catalog=write("c.csv", "item,genres\nx,a\n")))["x"] == "MUG"
     assert not load(parts, title_col="none").catalog
+
+
+def test_padded_titles_leave_an_update_the_same_as_a_refit(cfrec):
+    write("1.csv", "user,item,title\na,x,MUG \nb,x,MUG\n")
+    write("2.csv", "user,item,title\nc,x,MUG \nc,y,CUP\n")
+    cfrec("fit --data 1.csv -o old.cfrec")
+    cfrec("update --model old.cfrec --data 2.csv -o new.cfrec")
+    cfrec("fit --data 1.csv --data 2.csv -o refit.cfrec")
+    assert Path("new.cfrec").read_bytes() == Path("refit.cfrec").read_bytes()
 
 
 def test_only_a_plain_heading_is_taken_for_the_title():
