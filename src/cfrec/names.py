@@ -33,12 +33,16 @@ class Names:
         return self._ids[kind]
 
     def find(self, kind: str, given: Iterable[object]) -> list[int | None]:
-        """An unknown name gives None. A title of several items is an error."""
+        """An unknown name gives None. A title of several items, or a misspelt id, is an error."""
         names = as_ids(given)
         found = self._ids[kind].find_all(names)
         if kind == "item" and self.has_titles and None in found:
             titled = self._titled(names, found)
             found = [titled.get(name) if at is None else at for name, at in zip(names, found)]
+        if None in found:
+            self._refuse_misspelt(
+                kind, [name for name, at in zip(names, found) if at is None], names
+            )
         return found
 
     def require(self, kind: str, given: Iterable[object], advice: str = "") -> list[int]:
@@ -48,6 +52,7 @@ class Names:
             if at is None and kind == "item" and self.has_titles:
                 at = self._only_match(name)
             if at is None:
+                self._refuse_misspelt(kind, [name], ())
                 raise UnknownIdError(self._unknown(kind, name) + advice)
             indexes.append(at)
         return indexes
@@ -69,6 +74,20 @@ class Names:
                 new = sorted(set(group).difference(best))
                 best += sorted(new, key=lambda at: offsets[at] - offsets[at + 1])[: n - len(best)]
         return [Match(items[at], offsets[at + 1] - offsets[at], self.title(at)) for at in best]
+
+    def _refuse_misspelt(self, kind: str, unknown: list[str], beside: Iterable[str]) -> None:
+        """Or the customer 17450.0, asked for as 17450, would be served as a stranger."""
+        from cfrec.reading.misspellings import surely_meant, told_apart
+
+        typed = surely_meant(unknown)
+        guesses = sorted(typed.keys() - set(beside))
+        for meant, at in zip(guesses, self._ids[kind].find_all(guesses)):
+            if at is not None:
+                name, meant = told_apart(typed[meant], meant)
+                raise UnknownIdError(
+                    f"Unknown {kind} {name}, but the data has {meant}. "
+                    "Ids are text: spell it as the data does."
+                )
 
     def _titled(self, names: list[str], found: list[int | None]) -> dict[str, int]:
         """A name that differs only in its digits from one that is no title is an id too.

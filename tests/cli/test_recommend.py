@@ -83,6 +83,20 @@ def test_a_list_whose_ids_cannot_be_told_is_not_ignored(cfrec, text):
     cfrec.error("recommend --user A --exclude-from no.txt", "no.txt", "one item id a line")
 
 
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("--user 7", "user '7', but the data has '7.0'"),
+        ("--user 7 --fallback popular", "user '7', but the data has '7.0'"),
+        ("--liked 20.0 --fallback popular", "item '20.0', but the data has '20'"),
+        ("--user 7.0 --exclude 20.0", "item '20.0', but the data has '20'"),
+    ],
+)
+def test_a_number_in_another_spelling_is_no_stranger(cfrec, options, said):
+    write("ratings.csv", "user,item\n7.0,10\n8.0,10\n8.0,20\n")
+    assert said in cfrec(f"recommend {options}", status=1).stderr
+
+
 def test_the_fallback_obeys_filters(cfrec):
     rows = cfrec.rows("recommend --user Z --fallback popular --exclude a")
     assert [(row["item"], row["source"]) for row in rows] == [(item, "popular") for item in "bcde"]

@@ -75,7 +75,7 @@ class Judge:
         self._policy = make_policy(self.train, rules.n, filters, rules.fallback)
         self._kept: deque[Recommender] = deque(maxlen=_KEPT_FITS)
         names, test = Names(self.train), fold.test
-        self._user_of = names.find("user", test.users)
+        self._user_of = names.ids("user").find_all(list(test.users))
         items = names.ids("item").find_all(list(test.items))  # ids only, never titles
         self._item_of = [-1 if at is None else at for at in items]
         liked = test.with_min_rating(least)

@@ -51,6 +51,11 @@ def doubts(
     return [problem]
 
 
+def surely_meant(unknown: Iterable[str]) -> dict[str, str]:
+    """Spellings that, if the data has them, are the same id as one of these."""
+    return {meant: name for name in unknown for meant, _, sure in _other_spellings(name, 0) if sure}
+
+
 def told_apart(first: str, second: str) -> tuple[str, str]:
     """Both quoted; with escapes, if they would look the same."""
     show = ascii if normalize("NFC", first) == normalize("NFC", second) else quoted

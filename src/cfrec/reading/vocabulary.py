@@ -65,6 +65,7 @@ _PATTERNS = {
 ROLES = ("user", "item", "rating", "time")
 
 
+@lru_cache(maxsize=1 << 10)
 def plain(name: str) -> str:
     """`User-ID`, `user_id:token` and `userId` all become `userid`."""
     return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name[:500].strip().casefold())
@@ -77,11 +78,15 @@ def _forms(name: str) -> list[str]:
     return [name, *(name.replace(word, _LETTERS[word], 1) for word in words)]
 
 
+def _may_be_a_name(name: str) -> bool:
+    """None starts or ends with a digit but isbn10 and isbn13, so most data meets no pattern."""
+    return not (name[:1].isdecimal() or name[-1:].isdecimal()) or "isbn" in name
+
+
 def candidates(role: str, header: Sequence[str]) -> list[int]:
     """The columns that could equally well have this role."""
     names = [plain(name) for name in header]
-    # No name ends in a digit but isbn10 and isbn13, so most rows of data compile no pattern.
-    worded = [at for at, name in enumerate(names) if not name[-1:].isdecimal() or "isbn" in name]
+    worded = [at for at, name in enumerate(names) if _may_be_a_name(name)]
     for pattern in _PATTERNS[role]:
         found = [at for at in worded if any(re.fullmatch(pattern, f) for f in _forms(names[at]))]
         if found:
