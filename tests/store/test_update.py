@@ -10,7 +10,18 @@ import pytest
 
 import cfrec as api
 from cfrec.data.narrowing import halved, restored
-from helpers import CASES, CFREC, ROOT, as_csv, contents, needs_linux, random_rows, wait_for, write
+from helpers import (
+    CASES,
+    CFREC,
+    ROOT,
+    as_csv,
+    contents,
+    needs_linux,
+    random_rows,
+    run,
+    wait_for,
+    write,
+)
 
 HERE = Path(__file__).parent
 UPDATE = "update --model m.cfrec -o m.cfrec"
@@ -233,6 +244,16 @@ def test_format_2_opens_and_is_updated(cfrec, name):
         assert cfrec.rows(f"{line} --model m.cfrec") == cfrec.rows(f"{line} {refit}")
     cfrec(f"{UPDATE} --data 1.csv --data 2.csv")
     assert cfrec.rows(f"{line} --model m.cfrec") == cfrec.rows(f"{line} {refit} --data 2.csv")
+
+
+def test_a_tuned_model_is_updated_from_a_pipe(cfrec):
+    write("a.csv", as_csv(random_rows(3)))
+    cfrec("tune --data a.csv --algo itemcf --trials 2 -o m.cfrec")
+    before = held()
+    for _ in range(2):
+        piped = as_csv([("new", "tea", 4)]).encode()
+        assert run(*UPDATE.split(), "--data", "-", input=piped).returncode == 0
+        assert held() == before | {("new", "tea"): 4}
 
 
 def test_from_python():

@@ -34,20 +34,21 @@ def widened(stored: Any) -> "array[Any]":
     return values
 
 
-def halved(texts: Sequence[str]) -> bytes:
+def halved(texts: Sequence[str]) -> bytes | bytearray:
     """Texts, each with NUL after it: 1 and two characters a byte if all are such as epoch and ISO
     times have, or else 0 and UTF-8.
     """
-    parts, odd = [b"\1"], b""
+    packed, odd = bytearray(b"\1"), b""
     try:
         for text in texts:
             digits = odd + f"{text}\0".encode().translate(_TO_HEX)
             even = len(digits) & ~1
-            parts.append(unhexlify(digits[:even]))
+            packed += unhexlify(digits[:even])
             odd = digits[even:]
     except ValueError:
         return b"".join([b"\0", *(f"{text}\0".encode() for text in texts)])
-    return b"".join([*parts, unhexlify(odd + b"0") if odd else b""])
+    packed += unhexlify(odd + b"0") if odd else b""
+    return packed
 
 
 def restored(stored: Any) -> Iterator[str]:

@@ -31,6 +31,8 @@ from cfrec.reading.side_tables import read_side_tables
 from cfrec.reading.sources import Located
 from cfrec.reading.times import TimeColumn
 
+_SAMPLE = 1000
+
 
 class Past(NamedTuple):
     """All but the rows."""
@@ -62,6 +64,8 @@ def assemble_with_journal(log: Log, past: Past, times: bool | Literal["if readab
         rows[f"{name}.codes"] = narrowed(column.codes)
     count = len(log)
     data = assemble(log, past.tables, past.options, times)
+    for column in coded_columns(log).values():
+        column.codes = array("I")
     data.journal = _Draft(log, past, data.interactions, rows, count)
     return data
 
@@ -88,8 +92,7 @@ def _written(log: Log, past: Past, index: Interactions, rows: dict[str, Any], co
         times, cells = _kept_times(log.times, count)
     is_index = len(index) == count and len(coded_columns(log)) == 2 and not past.options.fold_ids
     if is_index and cells:  # text is too slow to rearrange
-        users = widened(rows["users.codes"])
-        is_index = log.in_index_order(users) == users
+        is_index = _is_in_index_order(log, widened(rows["users.codes"]))
     if is_index:
         rows = _indexed_rows(index, index.ratings if log.ratings else None)
         times = log.in_index_order(times) if times and not cells else times
@@ -102,6 +105,12 @@ def _written(log: Log, past: Past, index: Interactions, rows: dict[str, Any], co
         cells,
         log.times.date_orders() if log.times and times else [],
     )
+
+
+def _is_in_index_order(log: Log, users: "array[Any]") -> bool:
+    """Users are numbered as they appear, so a few rows tell of most logs that they are not."""
+    samples = users[:_SAMPLE].tolist(), users[:: len(users) // _SAMPLE + 1].tolist()
+    return all(each == sorted(each) for each in samples) and log.in_index_order(users) == users
 
 
 def of_index(
@@ -136,7 +145,7 @@ def _rest(
         "gaps": past.gaps,
         "side_names": sorted({*past.side_names, *map(basename, past.options.side_files())}),
     }
-    arrays = {"facts": _encoded(facts)}
+    arrays: dict[str, Any] = {"facts": _encoded(facts)}
     for name, table in past.tables.items():
         arrays[f"tables.{name}"] = _encoded([table.ids, table.columns])
     if times is not None:
