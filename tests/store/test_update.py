@@ -192,7 +192,7 @@ def test_only_the_model_may_be_written_over(cfrec, shop):
 
 def test_forgetting_leaves_no_trace_and_an_id_may_come_again(cfrec):
     rows = "Zelda,tea,1,1700000000\nZELDA,Poison,2,1700000001\n"
-    rows += "Zelda,jam,bad,1\nann,Poison,3,1700000002\n"
+    rows += "Zelda,,3,1700000000\nann,Poison,3,1700000002\n"
     write("Zelda.csv", f"user,item,rating,time\nann,tea,4,1700000003\n{rows}")
     write("names.csv", "item,title\nPoison,Arsenic\ntea,Tea\n")
     cfrec("fit --data Zelda.csv --catalog names.csv --skip-bad-lines --min-rating 2 -o m.cfrec")
