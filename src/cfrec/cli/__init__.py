@@ -1,10 +1,8 @@
 """The `cfrec` command: finds the subcommand, and turns failures into messages and exit codes."""
 
-import atexit
 import os
 import signal
 import sys
-from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -85,25 +83,12 @@ def main() -> None:
     # Threads gain the learned models little, and would make their last digits vary by machine.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    status: list[int] = []
-    atexit.register(_end_at_once, status)  # before any other handler, so that it runs after them
     try:
         cli(prog_name="cfrec", windows_expand_args=False)  # *, ~ and % may be part of an id
     except OSError as error:  # such as help that meets a full disk
         click.echo(f"Error: {printable(str(error))}", err=True)
         os._exit(1)
     except SystemExit as end:
-        if isinstance(end.code, int):
-            if end.code > 128:  # do not wait for threads in machine code
-                os._exit(end.code)
-            status.append(end.code)
+        if isinstance(end.code, int) and end.code > 128:  # do not wait for threads in machine code
+            os._exit(end.code)
         raise
-
-
-def _end_at_once(status: list[int]) -> None:
-    """Spares taking apart every module and array. After a crash or a failed flush, it does not."""
-    with suppress(OSError, ValueError):
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            stream.flush()
-        for code in status:
-            os._exit(code)
