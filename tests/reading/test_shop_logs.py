@@ -189,3 +189,16 @@ def test_a_real_shop():
     assert titles(data)["85123A"] == "WHITE HANGING HEART T-LIGHT HOLDER"
     data = load(real("retail"), where="CustomerID=17450", rating_col="Quantity")
     assert contents(data)["17450.0", "22470"] == 4_272
+
+
+@pytest.mark.parametrize("form", ["csv", "tsv", "json", "jsonl", "table"])
+@pytest.mark.parametrize(
+    "command",
+    ["stats", "evaluate", "explain --user 0 --item MongoDB", "tune --algo usercf --trials 1 -o m"],
+)
+def test_no_result_in_a_folder_is_taken_for_its_log(cfrec, command, form):
+    os.mkdir("days")
+    write("days/monday.csv", "user,item\na,x\nb,x\nb,y\n")
+    write("days/result.txt", cfrec(f"{command} --demo --format {form}").stdout)
+    (stats,) = cfrec.rows("stats --data days")
+    assert (stats["users"], stats["items"], stats["interactions"]) == (2, 2, 3)

@@ -13,12 +13,18 @@ _NOT_DATA = (
     r"|png|jpe?g|py|ipynb|sh|sql|md5|sha\d+|crc))$"
 )
 _NOT_FINISHED = r"(?i).*\.(part|partial|tmp|crdownload|bak|old|orig)$"
-# The first columns of what recommend, similar and predict write, in any format.
-_OWN_OUTPUT = (
-    rb'\W*(user|item)(": "(\\.|[^"\\])*")?\W+'
-    rb'(rank(": \d+)?\W+(item(": "(\\.|[^"\\])*")?\W+score|neighbour)\b'
-    rb'|item(": "(\\.|[^"\\])*")?\W+prediction\b)'
+# The first columns of what each command writes.
+_OWN_COLUMNS = (
+    "user rank item score",
+    "(user|item) rank neighbour",
+    "user item (prediction|because)",
+    "users items interactions",
+    "item users title",
+    "read as",  # stats, as a table
+    "(model )?algo k",
 )
+_BETWEEN_COLUMNS = r'(": ("(\\.|[^"\\])*"|\w+))?\W+'  # in JSON, a value
+_OWN_OUTPUT = rf"\W*({'|'.join(_OWN_COLUMNS).replace(' ', _BETWEEN_COLUMNS)})\b".encode()
 
 
 def log_files(folder: str, is_side_file: Callable[[str], bool]) -> list[str]:
