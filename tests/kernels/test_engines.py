@@ -7,7 +7,9 @@ from random import Random
 
 import pytest
 
+from cfrec import Recommender, from_rows
 from cfrec.cli.formats import Formatter
+from cfrec.jit import choice
 from cfrec.store import archive
 from helpers import as_csv, needs_numba, random_rows, real, write
 
@@ -133,3 +135,14 @@ def test_a_model_whose_parts_do_not_fit_is_refused_before_a_kernel_runs(cfrec, a
         with open("bad.cfrec", "wb") as file:
             archive.write(file, archive.Archive(saved.facts, {**saved.arrays, name: values}))
         cfrec.error("recommend --all-users --model bad.cfrec --engine compiled", "damaged")
+
+
+def test_a_first_search_is_priced_without_the_interpreters_planes(monkeypatch):
+    """They are not built yet, so one user of dense data is a walk through every list."""
+    rng = Random(0)
+    data = from_rows([(u, i) for u in range(300) for i in rng.sample(range(300), 200)])
+    model, prices = Recommender(data), []
+    assert data.interactions.by_item
+    monkeypatch.setattr(choice, "compiles", prices.append)
+    model.similar_users(0)
+    assert max(prices, default=0) > 200 * 200 * 50e-9

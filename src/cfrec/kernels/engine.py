@@ -5,6 +5,7 @@ A query that is answered from kept rows imports no search, and no machine code.
 
 from collections.abc import Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from cfrec.data.arrays import Lists, Rows
 from cfrec.data.interactions import Interactions
@@ -14,7 +15,7 @@ from cfrec.kernels.jobs import Finder, Matrix, Summer
 
 # Rough seconds. They decide only the time that a job takes.
 _INTERPRETED_ROW, _INTERPRETED_STEP, _INTERPRETED_BIT = 1e-4, 1e-7, 5e-11
-_COMPILED_SET_UP = 1e-8  # for each interaction
+_PLANES_SET_UP, _COMPILED_SET_UP = 6e-8, 1e-8  # for each interaction
 _INTERPRETED_SUM = 2e-4
 _SAMPLE = 32
 
@@ -28,7 +29,7 @@ def finder(links_of: Rows, members_of: Rows, formula: Formula) -> Finder:
 class AnyFinder:
     def __init__(self, links_of: Rows, members_of: Rows, formula: Formula) -> None:
         self._graph = links_of, members_of, formula
-        self._spent = 0.0
+        self._spent, self._planes_debt = 0.0, _PLANES_SET_UP * len(links_of.values)
 
     def expect(self, members: Sequence[int]) -> bool:
         return self._for(members, self._graph[0]).expect(members)
@@ -43,20 +44,26 @@ class AnyFinder:
         if "_compiled" in vars(self):
             return self._compiled
         sample = rows[:: len(rows) // _SAMPLE + 1]
-        seconds = (
-            sum(map(self._seconds, map(links.__getitem__, sample))) * len(rows) / (len(sample) or 1)
+        costs = [self._seconds(links[row]) for row in sample]
+        walking, quickest = (
+            sum(map(way, costs)) * len(rows) / (len(sample) or 1) for way in (itemgetter(0), min)
         )
+        # The interpreter walks the lists until its planes have paid for themselves.
+        paid = min(walking - quickest, self._planes_debt)
+        self._planes_debt -= paid
+        seconds = _INTERPRETED_ROW * len(rows) + quickest + paid
         self._spent += seconds
         repaid = self._spent > _COMPILED_SET_UP * len(self._graph[0].values)
         wanted = (repaid or choice.chosen() == "compiled") and choice.compiles(seconds)
         return self._compiled if wanted else self._interpreted
 
-    def _seconds(self, links: Sequence[int]) -> float:
+    def _seconds(self, links: Sequence[int]) -> tuple[float, float]:
+        """For the interpreter to count one row: through the lists, and on planes."""
         links_of, members_of, _ = self._graph
         some, offsets = links[:: len(links) // 8 + 1], members_of.offsets
         steps = sum(offsets[link + 1] - offsets[link] for link in some) / (len(some) or 1)
         on_planes = _INTERPRETED_STEP + _INTERPRETED_BIT * len(links_of)
-        return _INTERPRETED_ROW + len(links) * min(_INTERPRETED_STEP * steps, 4 * on_planes)
+        return len(links) * _INTERPRETED_STEP * steps, len(links) * 4 * on_planes
 
     @cached_property
     def _interpreted(self) -> Finder:
