@@ -14,7 +14,7 @@ def test_planes_do_the_arithmetic_of_lists(seed):
     ]
     weights = [rng.randint(1, 50) for _ in sets]
     sums = [sum(w for w, s in zip(weights, sets) if at in s) for at in range(width)]
-    as_bits = [bitsets.from_positions(each, width) for each in sets]
+    as_bits = [bitsets.Maker(range(width)).bitset(each) for each in sets]
     assert [bitsets.positions(bits) for bits in as_bits] == [sorted(each) for each in sets]
 
     planes = bitsets.weighted_tally(list(zip(weights, as_bits)))

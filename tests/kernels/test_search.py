@@ -34,7 +34,7 @@ LAYOUTS = {"lists": (0, 2**32), "bitsets": (99, 0), "both": (1, 4)}
 
 @pytest.fixture(
     params=[
-        *("inverted index", "planes", "planes without room"),
+        *("inverted index", "walking", "planes", "planes without room"),
         *(pytest.param(name, marks=needs_numba) for name in LAYOUTS),
     ]
 )
@@ -48,6 +48,9 @@ def counting(request, monkeypatch):
     monkeypatch.setenv("CFREC_ENGINE", "compiled" if request.param in LAYOUTS else "python")
     saving = -1 if request.param == "inverted index" else 1e18
     monkeypatch.setattr(Search, "_saving", lambda self, links: saving)
+    if request.param == "walking":
+        monkeypatch.setattr(Search, "_saving", lambda self, links: 1e-9)
+        monkeypatch.setattr(Search, "_is_dense", lambda self, links: not self._graph.weights)
     if request.param == "planes without room":
         monkeypatch.setattr(planes, "MAX_BITSET_BYTES", 100)
 

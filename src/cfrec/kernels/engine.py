@@ -29,7 +29,8 @@ def finder(links_of: Rows, members_of: Rows, formula: Formula) -> Finder:
 class AnyFinder:
     def __init__(self, links_of: Rows, members_of: Rows, formula: Formula) -> None:
         self._graph = links_of, members_of, formula
-        self._spent, self._planes_debt = 0.0, _PLANES_SET_UP * len(links_of.values)
+        self._planes_debt = self._planes_seconds = _PLANES_SET_UP * len(links_of.values)
+        self._spent = 0.0
 
     def expect(self, members: Sequence[int]) -> bool:
         return self._for(members, self._graph[0]).expect(members)
@@ -70,7 +71,7 @@ class AnyFinder:
         from cfrec.kernels.python.graph import Graph
         from cfrec.kernels.python.search import Search
 
-        return Search(Graph(*self._graph))
+        return Search(Graph(*self._graph), self._planes_seconds)
 
     @cached_property
     def _compiled(self) -> Finder:

@@ -10,24 +10,34 @@ from functools import reduce
 from itertools import chain, starmap, zip_longest
 from operator import or_, xor
 
+from cfrec.data.arrays import gather
+
 Planes = list[int]
 
+_BIT_OF_DIGIT = [128 >> digit for digit in range(8)]
 _NONZERO = bytes([0] + [1] * 255)
 _SET_BITS = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
 _DIGIT_AT = [(b"0" * 2**bit + b"1" * 2**bit) * (128 >> bit) for bit in range(8)]
 
 
-def from_positions(positions: Sequence[int], width: int) -> int:
-    if len(positions) * 40 > width:  # dense enough to spell out in binary digits
-        digits = bytearray(b"0") * (width + 1)
-        for position in positions:
-            digits[position] = 49
-        digits.reverse()
-        return int(digits, 2)
-    packed = bytearray(width // 8 + 1)
-    for position in positions:
-        packed[position >> 3] |= 1 << (position & 7)
-    return int.from_bytes(packed, "little")
+class Maker:
+    """Makes bitsets of members, each of whom has a position of its own."""
+
+    def __init__(self, positions: Sequence[int]) -> None:
+        self._digits = len(positions) // 8 * 8 + 8
+        self._digit_of = [self._digits - 1 - position for position in positions]  # from the left
+
+    def bitset(self, members: Sequence[int]) -> int:
+        digit_of = self._digit_of
+        if len(members) * 40 > self._digits:  # dense enough to spell out
+            digits = bytearray(b"0") * self._digits
+            for member in members:
+                digits[digit_of[member]] = 49
+            return int(digits, 2)
+        packed = bytearray(self._digits // 8)
+        for digit in gather(digit_of, members):
+            packed[digit >> 3] |= _BIT_OF_DIGIT[digit & 7]
+        return int.from_bytes(packed)
 
 
 def positions(bitset: int) -> list[int]:

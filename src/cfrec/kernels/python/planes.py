@@ -30,7 +30,7 @@ class PlaneCounter:
         degrees = graph.members.degrees
         # With the largest members in the lowest bits, the bitsets of rare links stay short.
         self._members = sorted(range(len(degrees)), key=degrees.__getitem__, reverse=True)
-        self._positions = sorted(range(len(degrees)), key=self._members.__getitem__)
+        self._maker = bitsets.Maker(sorted(range(len(degrees)), key=self._members.__getitem__))
         self._largest = degrees[self._members[0]]
         self._bitsets: dict[int, int] = {}
         self._room = MAX_BITSET_BYTES
@@ -109,8 +109,7 @@ class PlaneCounter:
     def _bitset(self, link: int) -> int:
         bitset = self._bitsets.get(link)
         if bitset is None:
-            holders = gather(self._positions, self._graph.links.rows[link])
-            bitset = bitsets.from_positions(holders, len(self._members))
+            bitset = self._maker.bitset(self._graph.links.rows[link])
             if self._room > 0:
                 self._bitsets[link] = bitset
                 self._room -= bitset.__sizeof__()

@@ -1,23 +1,26 @@
-"""The neighbour search: it picks the cheaper way to count, and both give the same rows."""
+"""The neighbour search: it picks the cheapest way to count, and all give the same rows."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from cfrec.data.arrays import Lists, Row, Rows, gather
 from cfrec.kernels.python.graph import Graph
 from cfrec.kernels.python.inverted import InvertedCounter
 from cfrec.kernels.python.planes import PlaneCounter
+from cfrec.kernels.python.walk import WalkingCounter
 from cfrec.ranking import best
 
 
 class Search:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, planes_seconds: float) -> None:
+        """`planes_seconds` is what it takes to put every interaction on the planes."""
         self._graph = graph
         self._inverted = InvertedCounter(graph)
         self._planes: PlaneCounter | None = None
         self._width = len(graph.members.degrees)
         # Costs are rough nanoseconds. Planes are built once they would have paid for themselves.
         per_link = 2000 + self._width // 4
-        self._planes_debt = 60.0 * len(graph.links.rows.values) + per_link * len(graph.links.rows)
+        self._planes_debt = 1e9 * planes_seconds + per_link * len(graph.links.rows)
 
     def expect(self, members: Sequence[int]) -> bool:
         sample = members[:: len(members) // 200 + 1]
@@ -42,13 +45,24 @@ class Search:
             found.pop(itself, None)
         return best(found, k)
 
-    def _counter(self, links: Sequence[int]) -> InvertedCounter | PlaneCounter:
+    def _counter(self, links: Sequence[int]) -> InvertedCounter | PlaneCounter | WalkingCounter:
         saving = self._saving(links)
         if saving > 0 and self._planes is None:
             self._planes_debt -= saving
             if self._planes_debt < 0:
                 self._planes = PlaneCounter(self._graph)
-        return self._planes if saving > 0 and self._planes else self._inverted
+        if saving > 0 and self._planes:
+            return self._planes
+        return self._walking if saving > 0 and self._is_dense(links) else self._inverted
+
+    def _is_dense(self, links: Sequence[int]) -> bool:
+        """Whether so many members share several links that sets would pick out nearly all."""
+        holders = gather(self._graph.links.degrees, links)
+        return not self._graph.weights and sum(holders) - max(holders) > self._width
+
+    @cached_property
+    def _walking(self) -> WalkingCounter:
+        return WalkingCounter(self._graph)
 
     def _saving(self, links: Sequence[int]) -> float:
         """How much quicker one row is on planes than through the inverted index."""
