@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, islice, pairwise, repeat
 from operator import itemgetter, sub
-from struct import pack
+from struct import Struct
 from typing import Any, Self, TypeVar
 
 from cfrec.data import moves, sparse
+from cfrec.data.memory import reserved
 from cfrec.errors import DataError
 from cfrec.jit import choice
 from cfrec.ranking import id_key
@@ -37,7 +38,11 @@ def extend(target: "array[Any]", values: Sequence[Any]) -> None:
     if isinstance(values, array | memoryview) and memoryview(values).format == target.typecode:
         target.frombytes(values.tobytes())
     else:
-        target.frombytes(pack(f"{len(values)}{target.typecode}", *values))
+        target.frombytes(packed(target.typecode, values))
+
+
+def packed(code: str, values: Sequence[Any]) -> bytes:
+    return Struct(f"{len(values)}{code}").pack(*values)  # `struct.pack` would copy the arguments
 
 
 def zeros(code: str, count: int) -> "array[Any]":
@@ -152,7 +157,7 @@ class Rows:
         """The inverted index: for each value below `width`, the rows that hold it, ascending."""
         if choice.compiles(len(self.values) * 80e-9):
             self.require_sound(width)
-            inverse = Rows(zeros("Q", width + 1), zeros("I", len(self.values)))
+            inverse = Rows(zeros("Q", width + 1), reserved("I", len(self.values)))
             choice.compiled(sparse.transpose)(
                 self.offsets, self.values, inverse.offsets, inverse.values
             )
@@ -162,7 +167,7 @@ class Rows:
             for value in values:
                 holders[value].append(row)
         holders.reverse()
-        return Rows.of(array("I", holders.pop()) for _ in range(width))
+        return Rows.of(holders.pop() for _ in range(width))
 
 
 def require_sound(

@@ -4,7 +4,15 @@ An element is `size` words of four bytes, so one loop serves every type. The arr
 model file, so each loop checks its indexes, and returns -1 for one that is out of bounds.
 """
 
-from cfrec.jit.loops import Bytes, Doubles, Indexes, Singles, Wholes, entry, signed
+from cfrec.jit.loops import Bytes, Doubles, Indexes, Singles, Wholes, entry, loop, signed
+
+
+@loop
+def lowest_bit(word: int) -> int:
+    below = (word & -word) - 1  # as many ones as the answer, which are counted in parallel
+    below -= (below >> 1) & 0x5555555555555555
+    below = (below & 0x3333333333333333) + ((below >> 2) & 0x3333333333333333)
+    return (((below + (below >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56) & 63
 
 
 @entry

@@ -7,7 +7,7 @@ from itertools import groupby
 from struct import pack
 from typing import Any
 
-from cfrec.data.arrays import MAX_ID_LENGTH, extend, gather
+from cfrec.data.arrays import MAX_ID_LENGTH, extend, gather, packed
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading.columns import Roles
 from cfrec.reading.contents import MARKER_WORDS, MARKERS, NO_VALUE
@@ -42,7 +42,7 @@ class IdColumn:
     def encode(self, cells: Sequence[str]) -> bytes:
         """The codes, packed."""
         codes = self._runs(cells) if self.grouped else None
-        return pack(f"{len(cells)}I", *self.spellings.number(cells)) if codes is None else codes
+        return packed("I", self.spellings.number(cells)) if codes is None else codes
 
     def accepts(self, new: list[str], headings: list[str] | None = None) -> bool:
         """False if one of these new spellings needs a closer look."""

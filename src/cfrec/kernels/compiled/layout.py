@@ -7,6 +7,7 @@ positions, a link's holders are a bitset. All its other holders are a list.
 from typing import NamedTuple
 
 from cfrec.data.arrays import Rows, unsound, zeros
+from cfrec.data.memory import reserved
 from cfrec.jit.choice import compiled
 from cfrec.jit.loops import Doubles, Indexes, Wholes, entry, loop
 from cfrec.kernels.formulas import JACCARD, Formula, link_weight, may_be_neighbour
@@ -41,11 +42,11 @@ def lay_out(links_of: Rows, members_of: Rows, formula: Formula) -> Layout:
     compiled(_weigh)(members_of.offsets, formula, holders, weights)
     bitset_of = zeros("I", links)
     words, count = _choose_bitsets(links_of, members, holders, bitset_of)
-    offsets, bitsets = zeros("q", links + 1), zeros("q", (count + 1) * words)
+    offsets, bitsets = zeros("q", links + 1), reserved("q", (count + 1) * words)
     layout = Layout(
         members, degrees, sizes, words, bitsets, bitset_of, offsets, zeros("I", 0), weights
     )
-    layout = layout._replace(listed=zeros("I", compiled(_fill_bitsets)(*rows, layout)))
+    layout = layout._replace(listed=reserved("I", compiled(_fill_bitsets)(*rows, layout)))
     compiled(_fill_lists)(*rows, layout)
     return layout
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from cfrec.data.moves import lowest_bit as lowest_bit
 from cfrec.jit.loops import Wholes, loop
 
 TILE = 128  # words that are added up together; their planes stay in the fastest cache
@@ -20,14 +21,6 @@ def bit_length(number: int) -> int:
     while number >> length:
         length += 1
     return length
-
-
-@loop
-def lowest_bit(word: int) -> int:
-    below = (word & -word) - 1  # as many ones as the answer, which are counted in parallel
-    below -= (below >> 1) & 0x5555555555555555
-    below = (below & 0x3333333333333333) + ((below >> 2) & 0x3333333333333333)
-    return (((below + (below >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56) & 63
 
 
 @loop

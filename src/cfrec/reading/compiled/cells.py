@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from cfrec.data.moves import lowest_bit
 from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, signed
 
 PADDING = 8
@@ -43,9 +44,14 @@ def split(text: Bytes, size: int, form: Form, marks: Indexes, cells: Cells, room
     """The number of lines, or 0 if one is not plain. Each list of cells has `room` places."""
     lead, found = form.sep & 255, 1
     marks[0] = 0
-    for at in range(size):  # without a branch, as the ends of cells cannot be predicted
-        marks[natural(found)] = at + 1
-        found += (text[at] == lead) | (text[at] == _NEWLINE)
+    for first in range(0, size, 64):
+        ends = 0
+        for place in range(min(64, size - first)):  # the compiler tests several at once
+            byte = text[natural(first) + place]
+            ends |= ((byte == lead) | (byte == _NEWLINE)) << place
+        while ends:
+            marks[natural(found)] = first + lowest_bit(ends) + 1
+            found, ends = found + 1, ends & (ends - 1)
     rows = 0
     if form.sep_size == 1 and form.sep != _SPACE and not form.quoting:
         rows = _by_columns(text, form, marks, found, cells, room)

@@ -47,6 +47,9 @@ def number(
             _fetch(table, own, missed)
         for at in range(missed):
             row, key = natural(own.rows[at]), own.keys[at]
+            if at and key >= 0 and key == own.keys[at - 1]:  # a new user's rows come together
+                codes[row] = codes[natural(own.rows[at - 1])]
+                continue
             start, end = signed(cells.starts[row]), signed(cells.ends[row])
             slot = hashed = _mixed(key, table.secret)
             while True:

@@ -6,6 +6,7 @@ at fault is left to the interpreter, which alone says what is wrong.
 
 from array import array
 from bisect import bisect_left
+from contextlib import closing
 from functools import partial
 from itertools import accumulate, cycle, pairwise
 from struct import calcsize
@@ -15,9 +16,9 @@ from cfrec.data.arrays import zeros
 from cfrec.data.bulk import take
 from cfrec.jit.choice import compiled
 from cfrec.reading.compiled.cells import PADDING, Cells, Form, join, split
-from cfrec.reading.compiled.memory import with_room
+from cfrec.reading.compiled.memory import keep_freed_memory, with_room
 from cfrec.reading.compiled.spellings import HashedSpellings
-from cfrec.reading.compiled.threads import meanwhile
+from cfrec.reading.compiled.threads import Crew
 from cfrec.reading.log import MOST_REMEMBERED, Log, holds_rating
 from cfrec.reading.records import Splitter
 from cfrec.reading.streams import Lookahead
@@ -67,20 +68,22 @@ class Intake:
         )  # two batches are in hand
         self._spare = _Scratch()
         self._singly = 0  # blocks of a refused batch that are still ahead
+        keep_freed_memory()
 
     def add_plain(self, blocks: Lookahead, line: int) -> int:
         """Adds blocks from that line on, up to one that is not plain. Returns that one's line."""
         batch = self._next_batch(blocks, 0)
-        while size := len(batch.block_ends):
-            upcoming = self._added(batch, blocks, line) if batch.rows else None
-            if upcoming:
-                blocks.drop(size)
-                line, batch = line + batch.rows, upcoming
-            elif size > 1:
-                self._singly = size
-                batch = self._next_batch(blocks, 0)
-            else:
-                break
+        with closing(Crew()) as crew:
+            while size := len(batch.block_ends):
+                upcoming = self._added(batch, blocks, line, crew) if batch.rows else None
+                if upcoming:
+                    blocks.drop(size)
+                    line, batch = line + batch.rows, upcoming
+                elif size > 1:
+                    self._singly = size
+                    batch = self._next_batch(blocks, 0)
+                else:
+                    break
         return line
 
     def _next_batch(self, blocks: Lookahead, skipped: int) -> _Batch:
@@ -113,7 +116,7 @@ class Intake:
         }
         return _Batch(text, ends, rows, columns)
 
-    def _added(self, batch: _Batch, blocks: Lookahead, line: int) -> _Batch | None:
+    def _added(self, batch: _Batch, blocks: Lookahead, line: int, crew: Crew) -> _Batch | None:
         """The batch after it, or None if this one is refused."""
         log = self._log
         if len(self._ratings) > MOST_REMEMBERED:
@@ -122,12 +125,11 @@ class Intake:
         known = {role: len(table) for role, table in tables.items()}
         cells = {role: batch.columns[at] for role, at in log.roles.columns.items()}
 
-        def number(*roles: str) -> None:
-            for role in filter(cells.__contains__, roles):
-                codes[role] = tables[role].number_cells(batch.text, cells[role])
+        def number(role: str) -> None:
+            codes[role] = tables[role].number_cells(batch.text, cells[role])
 
         codes: dict[str, array[int]] = {}
-        with meanwhile(partial(number, "user", "rating"), partial(number, "item", "title")):
+        with crew.meanwhile(*(partial(number, role) for role in tables if role in cells)):
             upcoming = self._next_batch(blocks, len(batch.block_ends))
         if not self._is_clean(batch, {role: tables[role].since(known[role]) for role in tables}):
             for role, table in tables.items():

@@ -1,21 +1,6 @@
-"""Arrays straight from the system: only the pages that are written to take memory."""
+"""Using memory again, as fresh pages are slow."""
 
-import mmap
-from contextlib import suppress
-from struct import calcsize
-from typing import Any
-
-_HUGE_PAGE = 1 << 21
-
-
-def reserved(code: Any, count: int, is_dense: bool = True) -> memoryview:
-    """Zeros. Huge pages make look-ups all over a big array several times faster."""
-    size = count * calcsize(code)
-    memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    if is_dense and size >= _HUGE_PAGE:
-        with suppress(KeyError, OSError):
-            memory.madvise(vars(mmap)["MADV_HUGEPAGE"])
-    return memoryview(memory).cast(code)
+from cfrec.data.memory import reserved as reserved
 
 
 def with_room(values: memoryview, used: int, count: int, is_dense: bool = True) -> memoryview:
@@ -25,3 +10,10 @@ def with_room(values: memoryview, used: int, count: int, is_dense: bool = True) 
     larger = reserved(values.format, 2 * count, is_dense)
     larger[:used] = values[:used]
     return larger
+
+
+def keep_freed_memory() -> None:
+    """glibc hands freed memory back to the system, unless it is less than twice the largest block
+    freed so far. This block is never touched.
+    """
+    bytes(4 << 20)

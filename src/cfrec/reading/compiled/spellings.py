@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from cfrec.data.arrays import stretches, zeros
+from cfrec.data.memory import reserved
 from cfrec.jit.choice import compiled
 from cfrec.reading.compiled import hashing
 from cfrec.reading.compiled.cells import PADDING, Cells, find_joined
-from cfrec.reading.compiled.memory import reserved, with_room
+from cfrec.reading.compiled.memory import with_room
 from cfrec.reading.spellings import Spellings
 
 AT_ONCE = 1 << 14  # spellings that are strings at one time
