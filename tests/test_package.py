@@ -19,13 +19,14 @@ SOURCE = ROOT / "src/cfrec"
 LAYERS = (
     "version errors progress options machine permissions files jit digits ranking results data "
     "reading kernels models titles names history genres filters members dislikes answers "
-    "recommender queries store loading updating batch api evaluation cli __main__"
+    "recommender queries store loading updating batch api evaluation clicks cli __main__"
 )
 ONLY_IN = {
     **dict.fromkeys(("click", "tqdm"), ("cli",)),
     **dict.fromkeys(("numba", "llvmlite"), ("jit",)),
     **dict.fromkeys(("pyarrow", "openpyxl"), ("reading",)),
-    "numpy": ("models", "jit"),
+    "numpy": ("models", "jit", "clicks"),
+    "lightgbm": ("clicks",),
     "distributed": ("batch",),
 }
 

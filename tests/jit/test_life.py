@@ -17,8 +17,9 @@ from random import Random
 import pytest
 
 from cfrec.cli import COMMANDS
+from cfrec.clicks.engine import CLICKS
 from cfrec.jit import places
-from cfrec.jit.loops import MODULES
+from cfrec.jit.loops import FAST, MODULES
 from helpers import CFREC, as_csv, needs_linux, needs_numba, random_rows, run, wait_for, write
 from processes import heed_signals, members_of_group, with_start_method
 
@@ -125,7 +126,7 @@ def test_the_first_big_job_says_that_it_compiles_once(quick_builder, big):
 def test_many_small_jobs_look_for_the_code_once(site):
     script = """
 from cfrec.jit import choice, objects
-objects.kept = lambda: print("looked")
+objects.kept = lambda group: print("looked")
 for _ in range(100):
     assert not choice.compiles(0.01)
 """
@@ -186,12 +187,13 @@ def test_changed_source_is_compiled_again_and_the_old_code_goes(quick_builder):
 
 def test_a_change_in_any_listed_module_gives_another_stamp(site, monkeypatch):
     monkeypatch.setattr(places, "PACKAGE", "site/cfrec")
-    modules, stamp = [*MODULES, "jit.build", "jit.loops", "jit.objects"], places.source_stamp
-    stamps = {stamp.__wrapped__()}
+    modules = [*MODULES, "jit.build", "jit.loops", "jit.objects", "jit.vectors"]
+    stamp = places.source_stamp
+    stamps = {stamp.__wrapped__(FAST)}
     for module in modules:
         with open(f"site/cfrec/{module.replace('.', '/')}.py", "a") as file:
             file.write("\n")
-        stamps.add(stamp.__wrapped__())
+        stamps.add(stamp.__wrapped__(FAST))
     assert len(stamps) == len(modules) + 1
 
 
@@ -203,7 +205,7 @@ def test_every_module_with_a_loop_is_listed():
         for mark in getattr(node, "decorator_list", ())
         if ast.unparse(mark).rpartition(".")[2] in ("loop", "entry")
     }
-    assert marked - set(MODULES) == {"jit.loops"}
+    assert marked - {*MODULES, *CLICKS.modules} == {"jit.loops"}
 
 
 @needs_numba
@@ -232,7 +234,7 @@ def test_a_bad_engine_in_the_environment_is_named(cfrec, monkeypatch):
     cfrec("stats --demo --engine python")
 
 
-@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"cache"}))
+@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"cache", "clicks"}))
 def test_every_command_takes_an_engine(cfrec, command):
     cfrec.error(f"{command} --engine turbo", "'turbo' is not one of 'auto'", status=2)
 
@@ -318,7 +320,7 @@ def test_local_workers_do_not_each_compile(quick_builder):
 def test_a_checked_engine_dies_of_a_bad_index(site, monkeypatch):
     with open("site/cfrec/jit/loops.py", "a") as file:
         file.write("""
-MODULES = ("jit.loops",)
+FAST = Group("fast", ("jit.loops",))
 @entry
 def element(values: Bytes, index: int) -> int:
     return values[index]

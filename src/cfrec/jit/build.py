@@ -17,8 +17,8 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 
-from cfrec.jit import objects
-from cfrec.jit.loops import LOOPS, MODULES, name_of
+from cfrec.jit import objects, vectors
+from cfrec.jit.loops import LOOPS, name_of
 
 _OPTIONS = {"error_model": "numpy"}  # and no fastmath, which would change last digits
 # What numba calls only to report an exception or free an array; no loop raises or allocates.
@@ -28,16 +28,18 @@ _NEVER_CALLED = (
 _numba: Any = numba
 
 
-def main(share: int, shares: int) -> None:
+def main(share: int, shares: int, modules: list[str]) -> None:
     Thread(target=_exit_with_parent, daemon=True).start()
-    scopes = [vars(import_module(f"cfrec.{module}")) for module in MODULES]
+    vectors.teach()
+    names = [f"cfrec.{module}" for module in modules]
+    scopes = [vars(import_module(name)) for name in names]
     jit = _numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
     jitted = {id(function): jit(function) for function in LOOPS}
     for scope in scopes:  # so that loops call each other's compiled forms
         scope.update(
             {name: jitted[id(value)] for name, value in scope.items() if id(value) in jitted}
         )
-    entries = [function for function, is_entry in LOOPS.items() if is_entry][share::shares]
+    entries = [each for each in LOOPS if LOOPS[each] and each.__module__ in names][share::shares]
     sys.stdout.buffer.write(objects.packed({name_of(each): _object_code(each) for each in entries}))
 
 
@@ -106,4 +108,4 @@ def _object_code(function: Callable[..., Any]) -> bytes:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from cfrec import progress
 from cfrec.errors import CfrecError, UsageError, missing_extra, named, quoted
+from cfrec.jit.loops import FAST, Group
 from cfrec.options import Options, option
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class _State:
 
 
 _lock = RLock()
+_required: dict[str, "MachineCode"] = {}  # by module
 
 
 def set_engine(engine: Engine | None) -> None:
@@ -79,9 +81,22 @@ def run(entry: Callable[..., Any], seconds: float) -> Callable[..., Any]:
 
 
 def compiled(entry: Callable[..., Any]) -> Callable[..., int]:
-    """For use once `compiles` has said yes."""
-    assert _State.code
-    return _State.code[entry]
+    """For use once `compiles` has said yes, or the entry's group has been required."""
+    code = _required.get(entry.__module__, _State.code)
+    assert code
+    return code[entry]
+
+
+def require(group: Group, feature: str) -> None:
+    """For loops that run only as machine code. The group is named after their extra."""
+    modules = [f"cfrec.{module}" for module in group.modules]
+    with _lock:
+        if not all(map(_required.__contains__, modules)):
+            if not _is_installed():
+                raise missing_extra(feature, group.name)
+            code = _machine_code(group, build=True)
+            assert code
+            _required.update(dict.fromkeys(modules, code))
 
 
 def expect_much() -> None:
@@ -112,19 +127,21 @@ def _load_if_it_pays() -> None:
         progress.note(f"{error.text} Going on without it.")
 
 
-def _load(build: bool) -> bool:
+def _load(build: bool) -> None:
+    _State.code = _machine_code(FAST, build, f", or use {named('engine', 'python')}")
+
+
+def _machine_code(group: Group, build: bool, otherwise: str = "") -> "MachineCode | None":
     try:
         from cfrec.jit import calls, objects
 
-        if code := objects.kept() or (objects.built() if build else None):
-            _State.code = calls.MachineCode(code)
+        code = objects.kept(group) or (objects.built(group) if build else None)
+        return calls.MachineCode(code) if code else None
     except (CfrecError, ImportError, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise CfrecError(
-            f"The fast engine does not work here ({cause}). "
-            f"Install numba again, or use {named('engine', 'python')}."
+            f"The {group.name} engine does not work here ({cause}). Install numba again{otherwise}."
         ) from error
-    return bool(code)
 
 
 def _require_numba() -> None:

@@ -1,12 +1,12 @@
 """How a function says that numba may compile it.
 
 A *loop* is plain Python over numbers, flat arrays and named tuples of those. It allocates nothing,
-raises nothing, and calls only other loops and `math`. Compiled, it checks no bounds, and its whole
-numbers wrap at 64 bits.
+raises nothing, and calls only other loops, `math` and `lanes`. Compiled, it checks no bounds, and
+its whole numbers wrap at 64 bits.
 """
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -17,7 +17,15 @@ Wholes = Annotated[Any, "q"]  # "Q" arrays serve too
 Singles = Annotated[Any, "f"]
 Doubles = Annotated[Any, "d"]
 
-# Every module with loops. The machine code is made again when any of them changes.
+
+class Group(NamedTuple):
+    """Modules whose loops are compiled and kept together, and again when any of them changes."""
+
+    name: str
+    modules: tuple[str, ...]
+
+
+# Every module with loops, but for those of the click models, which have a group of their own.
 MODULES = (
     "digits",
     "ranking",
@@ -36,6 +44,7 @@ MODULES = (
     "kernels.compiled.sums",
     "cli.lines",
 )
+FAST = Group("fast", MODULES)
 LOOPS: dict[Callable[..., Any], bool] = {}  # each with whether it is an entry
 
 

@@ -13,9 +13,11 @@ from cfrec import progress
 from cfrec.errors import CfrecError
 from cfrec.files import drafting
 from cfrec.jit import places
+from cfrec.jit.loops import FAST, Group
 from cfrec.machine import cache_folder, is_ours, usable_cores
 
 _MOST_BUILDERS = 4
+_BUILDER = sys.executable, "-P", "-m", "cfrec.jit.build"
 
 
 def target_machine() -> Any:
@@ -26,23 +28,23 @@ def target_machine() -> Any:
     return target.create_target_machine(*_processor(), opt=3, reloc=relocation, jit=True)
 
 
-def kept() -> dict[str, bytes]:
+def kept(group: Group = FAST) -> dict[str, bytes]:
     """Nothing, unless this very source has been compiled for this processor."""
     for folder in (places.BESIDE_THE_SOURCE, cache_folder()):
-        with suppress(OSError, zlib.error), open(_path(folder), "rb") as file:
+        with suppress(OSError, zlib.error), open(_path(folder, group), "rb") as file:
             # Code from a shared cache folder could be anybody's.
             if folder == places.BESIDE_THE_SOURCE or is_ours(os.fstat(file.fileno())):
                 return _unpacked(file.read())
     return {}
 
 
-def built() -> dict[str, bytes]:
+def built(group: Group = FAST) -> dict[str, bytes]:
     """Racing runs each make their own, and any one of them is kept."""
     import subprocess
 
     folder = places.writable_folder()
     again = "This happens once." if folder else "There is no folder to keep it in."
-    progress.note(f"Compiling the fast engine, which takes some seconds. {again}")
+    progress.note(f"Compiling the {group.name} engine, which takes some seconds. {again}")
     shares = min(usable_cores(), _MOST_BUILDERS)
     code: dict[str, bytes] = {}
     with ExitStack() as stack:
@@ -52,7 +54,7 @@ def built() -> dict[str, bytes]:
         builders = []
         for share in range(shares):
             builder = subprocess.Popen(
-                [sys.executable, "-P", "-m", "cfrec.jit.build", str(share), str(shares)],
+                [*_BUILDER, str(share), str(shares), *group.modules],
                 stdin=lifeline[0],
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -70,7 +72,7 @@ def built() -> dict[str, bytes]:
                 raise error
             code |= _unpacked(output)
     if folder:
-        _keep(code, folder)
+        _keep(code, folder, group)
     return code
 
 
@@ -100,18 +102,20 @@ def _unpacked(content: bytes) -> dict[str, bytes]:
     return code
 
 
-def _keep(code: dict[str, bytes], folder: str) -> None:
+def _keep(code: dict[str, bytes], folder: str, group: Group) -> None:
     with suppress(OSError):
-        with drafting(_path(folder), 0o644) as file:
+        with drafting(_path(folder, group), 0o644) as file:
             file.write(packed(code))
         # The cache folder may serve other installs too.
         for path in places.engines_in(folder) if folder == places.BESIDE_THE_SOURCE else ():
-            if places.source_stamp() not in path:
+            name, stamp, _ = os.path.basename(path).split("-")
+            if name == group.name and stamp != places.source_stamp(group):
                 os.unlink(path)
 
 
-def _path(folder: str) -> str:
-    return places.path_in(folder, repr([llvm.get_process_triple(), _processor(), _bounds_check()]))
+def _path(folder: str, group: Group) -> str:
+    machine = repr([llvm.get_process_triple(), _processor(), _bounds_check()])
+    return places.path_in(folder, group, machine)
 
 
 def _processor() -> tuple[str, str]:

@@ -6,7 +6,7 @@ import zlib
 from contextlib import suppress
 from functools import cache
 
-from cfrec.jit.loops import MODULES
+from cfrec.jit.loops import Group
 from cfrec.machine import cache_folder
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -22,24 +22,32 @@ def writable_folder() -> str | None:
     return None
 
 
-def path_in(folder: str, machine: str) -> str:
-    return os.path.join(folder, f"{source_stamp()}-{zlib.crc32(machine.encode()):08x}.engine")
+def path_in(folder: str, group: Group, machine: str) -> str:
+    name = f"{group.name}-{source_stamp(group)}-{zlib.crc32(machine.encode()):08x}.engine"
+    return os.path.join(folder, name)
 
 
 def engines_in(folder: str) -> dict[str, os.stat_result]:
-    """Those of any source and any machine."""
+    """Those of any group, any source and any machine."""
     found = {}
     with suppress(OSError), os.scandir(folder) as listing:
         for entry in listing:
-            if re.fullmatch(r"[0-9a-f]{16}-[0-9a-f]{8}\.engine", entry.name):
+            if re.fullmatch(r"[a-z]+-[0-9a-f]{16}-[0-9a-f]{8}\.engine", entry.name):
                 found[entry.path] = entry.stat(follow_symlinks=False)
     return found
 
 
 @cache
-def source_stamp() -> str:
+def source_stamp(group: Group) -> str:
     source = b""
-    for module in ("jit.build", "jit.loops", "jit.objects", *MODULES):
+    for module in (
+        "jit.build",
+        "jit.loops",
+        "jit.objects",
+        "jit.lanes",
+        "jit.vectors",
+        *group.modules,
+    ):
         with open(os.path.join(PACKAGE, *module.split(".")) + ".py", "rb") as file:
             source += file.read()
     return f"{zlib.crc32(source):08x}{zlib.adler32(source):08x}"

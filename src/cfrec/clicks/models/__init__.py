@@ -1,0 +1,1 @@
+"""A formula each: `score` gives the log odds of a click, and `learn` follows its gradient."""
