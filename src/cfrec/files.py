@@ -4,10 +4,12 @@ import os
 import stat
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-from cfrec import permissions
 from cfrec.errors import CfrecError, UsageError
+
+if TYPE_CHECKING:
+    from cfrec.permissions import Access
 
 StrPath = str | os.PathLike[str]
 
@@ -80,11 +82,13 @@ def _obstacle(target: str) -> str | None:
 
 
 @contextmanager
-def replacing(path: StrPath, limits: Sequence[permissions.Access] = ()) -> Iterator[BinaryIO]:
+def replacing(path: StrPath, limits: Sequence["Access"] = ()) -> Iterator[BinaryIO]:
     """Write beside `path`, then rename over it. Devices, pipes and "-" are written directly.
 
     The file is open to nobody whom one of the `limits` keeps out.
     """
+    from cfrec import permissions
+
     try:
         descriptor = 1 if path == "-" else _descriptor_named(os.fspath(path))
         if descriptor is not None:

@@ -44,7 +44,6 @@ def load(
         # Imported here because a run that is served from the cache never parses.
         from cfrec.reading.assembly import assemble
         from cfrec.reading.joining import read_files
-        from cfrec.reading.side_tables import read_side_tables
 
         with gc_paused():
             if updatable:
@@ -52,8 +51,15 @@ def load(
 
                 data = journal.read(located, options, times, features)
             else:
-                log = read_files(ratings, options)
-                tables = read_side_tables(log, located, options, features)
+                log, tables = read_files(ratings, options), {}
+                if (
+                    options.side_files()
+                    or options.has_frames()
+                    or any(each.beside for each in located)
+                ):
+                    from cfrec.reading.side_tables import read_side_tables
+
+                    tables = read_side_tables(log, located, options, features)
                 data = assemble(log, tables, options, times)
             return data.with_min_rating(min_rating)
 

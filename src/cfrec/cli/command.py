@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from copy import copy
+from functools import cached_property
 from inspect import get_annotations
 from typing import Any, ClassVar
 
@@ -74,15 +76,23 @@ class Command(click.Command):
             for name, each in group.declared.items()
             if name not in without
         }
-        params = [_parameter(each, several.get(name)) for name, each in self._options.items()]
-        super().__init__(function.__name__, params=params, help=function.__doc__)
+        self._several = several
+        super().__init__(function.__name__, help=function.__doc__)
+        del self.params
+
+    @cached_property
+    def params(self) -> list[click.Parameter]:  # type: ignore[override]
+        return self._parameters(self._options)
+
+    def _parameters(self, names: Iterable[str]) -> list[click.Parameter]:
+        return [_parameter(self._options[name], self._several.get(name)) for name in names]
 
     def invoke(self, ctx: click.Context) -> None:
         progress.reporter = TerminalReporter(ctx.params["quiet"], self._spelled)
         try:
             groups = {name: self._given(ctx, group) for name, group in self._groups.items()}
             self._check_files(ctx)
-            choice.set_engine(ctx.params["engine"])
+            choice.set_engine(ctx.params.get("engine"))
             self._function(**groups)
             if choice.would_have_helped():
                 progress.note(
@@ -102,7 +112,7 @@ class Command(click.Command):
         inputs: list[str] = []
         outputs = ctx.meta["cfrec.outputs"] = []
         for name, each in self._options.items():
-            value = ctx.params[name]
+            value = ctx.params.get(name, each.default)
             if each.writes and value is not None:
                 outputs.append((value, each.writes))
             elif each.metavar in ("FILE", "PATH") and value and (value == "-" or not each.renewed):
@@ -133,7 +143,7 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["cfrec.arguments"] = list(args)  # for a report to say how it was made
         try:
-            rest = super().parse_args(ctx, list(args))
+            rest = self._parsed(ctx, args)
         except click.UsageError as error:
             if "--data" in args and "extra argument" in error.message:  # as from --data *.csv
                 ctx.fail(f"{error.message}. To read several files, put --data before each.")
@@ -143,6 +153,20 @@ class Command(click.Command):
         if most > sum(_is_typed(ctx, name) for name in ctx.params) and not ctx.resilient_parsing:
             self._settle_repeats(ctx, args)
         return rest
+
+    def _parsed(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Making every parameter is a twentieth of a quick run. Only help and errors need all."""
+        words = {word.partition("=")[0] for word in args}
+        needed = (
+            name
+            for name, each in self._options.items()
+            if flag(name) in words or each.short or each.positional or each.default is ...
+        )
+        if not ctx.resilient_parsing:
+            plain = click.Command(None, params=self._parameters(needed), add_help_option=False)
+            with suppress(click.UsageError):
+                return plain.parse_args(ctx, list(args))
+        return super().parse_args(ctx, list(args))
 
     def _settle_repeats(self, ctx: click.Context, args: list[str]) -> None:
         """click keeps only an option's last value. Merge lists, and refuse a contradiction."""

@@ -4,7 +4,6 @@ import re
 from array import array
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from json import JSONEncoder
 from operator import eq
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from cfrec.jit.choice import compiled
 
 _TSV_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 _FORMULA = r"(?s)=|[-+@].*[(|!]"
-_json_text = JSONEncoder(ensure_ascii=False).encode
 
 
 def _csv_cell(text: str) -> str:
@@ -91,7 +89,9 @@ class Formatter(NamedTuple):
         elif self.format == "csv":
             special, escape, plain, null = r'[",\n\r=(|!]', _csv_cell, "%s", ""
         else:
-            special, escape, plain, null = r'["\\\0-\x1f]', _json_text, '"%s"', "null"
+            from json.encoder import encode_basestring
+
+            special, escape, plain, null = r'["\\\0-\x1f]', encode_basestring, '"%s"', "null"
         kinds = set(map(type, cells))
         if kinds == {int}:
             return "%d", cells

@@ -4,23 +4,25 @@ from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import repeat
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from cfrec.data.arrays import Texts
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, listed, named
 from cfrec.reading import folding, vocabulary
-from cfrec.reading.attributes import Attributes
 from cfrec.reading.contents import MARKERS
 from cfrec.reading.indexing import build_index
 from cfrec.reading.log import IdColumn, Log, all_left_out
 from cfrec.reading.misspellings import doubts
 from cfrec.reading.options import ReadOptions
 
+if TYPE_CHECKING:
+    from cfrec.reading.attributes import Attributes
+
 
 def assemble(
     log: Log,
-    tables: Mapping[str, Attributes],
+    tables: Mapping[str, "Attributes"],
     options: ReadOptions,
     times: bool | Literal["if readable"],
 ) -> Dataset:
@@ -108,7 +110,7 @@ def _row_times(log: Log, needed: bool) -> "array[float] | None":
     return None
 
 
-def _matching(attributes: Attributes, kind: str, log: Log, options: ReadOptions) -> Attributes:
+def _matching(attributes: "Attributes", kind: str, log: Log, options: ReadOptions) -> "Attributes":
     column = log.users if kind == "user" else log.items
     if options.fold_ids:
         attributes = attributes._replace(ids=folding.respelled(attributes.ids, column))

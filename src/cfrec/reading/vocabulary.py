@@ -78,15 +78,19 @@ def _forms(name: str) -> list[str]:
     return [name, *(name.replace(word, _LETTERS[word], 1) for word in words)]
 
 
-def _may_be_a_name(name: str) -> bool:
-    """None starts or ends with a digit but isbn10 and isbn13, so most data meets no pattern."""
+def _may_be_a_name(name: str, role: str) -> bool:
+    """None starts or ends with a digit but isbn10 and isbn13, so most data meets no pattern. Nor
+    do `user` and `movieid` meet those of other roles, which are slow to compile.
+    """
+    if letter := _LETTERS.get(name.removesuffix("id")):
+        return role == ("user" if letter == "U" else "item")
     return not (name[:1].isdecimal() or name[-1:].isdecimal()) or "isbn" in name
 
 
 def candidates(role: str, header: Sequence[str]) -> list[int]:
     """The columns that could equally well have this role."""
     names = [plain(name) for name in header]
-    worded = [at for at, name in enumerate(names) if _may_be_a_name(name)]
+    worded = [at for at, name in enumerate(names) if _may_be_a_name(name, role)]
     for pattern in _PATTERNS[role]:
         found = [at for at in worded if any(re.fullmatch(pattern, f) for f in _forms(names[at]))]
         if found:

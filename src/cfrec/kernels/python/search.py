@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import inf
+from typing import TYPE_CHECKING
 
 from cfrec.data.arrays import Lists, Row, Rows, gather
 from cfrec.kernels.python.graph import Graph
 from cfrec.kernels.python.inverted import InvertedCounter
-from cfrec.kernels.python.planes import PlaneCounter
-from cfrec.kernels.python.walk import WalkingCounter
 from cfrec.ranking import best
+
+if TYPE_CHECKING:
+    from cfrec.kernels.python.planes import PlaneCounter
+    from cfrec.kernels.python.walk import WalkingCounter
 
 
 class Search:
@@ -16,7 +20,6 @@ class Search:
         """`planes_seconds` is what it takes to put every interaction on the planes."""
         self._graph = graph
         self._inverted = InvertedCounter(graph)
-        self._planes: PlaneCounter | None = None
         self._width = len(graph.members.degrees)
         # Costs are rough nanoseconds. Planes are built once they would have paid for themselves.
         per_link = 2000 + self._width // 4
@@ -26,7 +29,7 @@ class Search:
         sample = members[:: len(members) // 200 + 1]
         savings = (max(0, self._saving(self._graph.members.rows[member])) for member in sample)
         if members and sum(savings) * len(members) / len(sample) > self._planes_debt:
-            self._planes = self._planes or PlaneCounter(self._graph)
+            self._planes_debt = -inf
             self._planes.build_all()
         return False
 
@@ -45,15 +48,13 @@ class Search:
             found.pop(itself, None)
         return best(found, k)
 
-    def _counter(self, links: Sequence[int]) -> InvertedCounter | PlaneCounter | WalkingCounter:
-        saving = self._saving(links)
-        if saving > 0 and self._planes is None:
-            self._planes_debt -= saving
-            if self._planes_debt < 0:
-                self._planes = PlaneCounter(self._graph)
-        if saving > 0 and self._planes:
+    def _counter(self, links: Sequence[int]) -> "InvertedCounter | PlaneCounter | WalkingCounter":
+        if (saving := self._saving(links)) <= 0:
+            return self._inverted
+        self._planes_debt -= saving
+        if self._planes_debt < 0:
             return self._planes
-        return self._walking if saving > 0 and self._is_dense(links) else self._inverted
+        return self._walking if self._is_dense(links) else self._inverted
 
     def _is_dense(self, links: Sequence[int]) -> bool:
         """Whether so many members share several links that sets would pick out nearly all."""
@@ -61,7 +62,15 @@ class Search:
         return not self._graph.weights and sum(holders) - max(holders) > self._width
 
     @cached_property
-    def _walking(self) -> WalkingCounter:
+    def _planes(self) -> "PlaneCounter":
+        from cfrec.kernels.python.planes import PlaneCounter
+
+        return PlaneCounter(self._graph)
+
+    @cached_property
+    def _walking(self) -> "WalkingCounter":
+        from cfrec.kernels.python.walk import WalkingCounter
+
         return WalkingCounter(self._graph)
 
     def _saving(self, links: Sequence[int]) -> float:
