@@ -94,10 +94,13 @@ class _Grouping:
                         stretches.append(rows := array("I"))
                     rows.extend(own)
         self.by_user, self._stretches, self._repeats = Rows(offsets, values), stretches, repeats
+        self._rows_stay = all(
+            isinstance(own, range) and own.start == start for own, start in zip(stretches, offsets)
+        )
 
     def rearranged(self, column: "array[float]") -> "array[float]":
         """A column of the log, to run beside `by_user`. Of repeats, the last row counts."""
-        return _rearranged(column, self._stretches)
+        return column if self._rows_stay else _rearranged(column, self._stretches)
 
     def repeats(self) -> tuple[Sequence[int], Rows]:
         """The positions in `by_user` that several rows share, and those rows; all ascending."""

@@ -58,15 +58,20 @@ def read(
 
 
 def assemble_with_journal(log: Log, past: Past, times: bool | Literal["if readable"]) -> Dataset:
-    rows: dict[str, Sequence[Any]] = {}
+    rows: dict[str, Any] = {}
     for name, column in coded_columns(log).items():  # indexing uses them up
         rows[f"{name}.spellings"] = "\0".join(column.spellings).encode()
-        rows[f"{name}.codes"] = narrowed(column.codes)
+        rows[f"{name}.codes"] = column.codes[:]
     count = len(log)
     data = assemble(log, past.tables, past.options, times)
-    for column in coded_columns(log).values():
+    index = data.interactions
+    if _has_every_row(index, log, past, count) and _is_in_index_order(log, rows["users.codes"]):
+        rows.clear()
+    for name, column in coded_columns(log).items():
         column.codes = array("I")
-    data.journal = _Draft(log, past, data.interactions, rows, count)
+        if rows:
+            rows[f"{name}.codes"] = narrowed(rows[f"{name}.codes"])
+    data.journal = _Draft(log, past, index, rows, count)
     return data
 
 
@@ -76,6 +81,7 @@ class _Draft:
     def __init__(
         self, log: Log, past: Past, index: Interactions, rows: dict[str, Any], count: int
     ) -> None:
+        """There are no `rows` if the index has them all, in their order."""
         self._parts: Any = log, past, index, rows, count
         self._arrays: Arrays = {}
 
@@ -90,10 +96,8 @@ def _written(log: Log, past: Past, index: Interactions, rows: dict[str, Any], co
     cells: list[str] = []
     if log.times and (index.times or (log.ratings and index.repeats == "latest")):
         times, cells = _kept_times(log.times, count)
-    is_index = len(index) == count and len(coded_columns(log)) == 2 and not past.options.fold_ids
-    if is_index and cells:  # text is too slow to rearrange
-        is_index = _is_in_index_order(log, widened(rows["users.codes"]))
-    if is_index:
+    # Text is too slow to rearrange.
+    if not rows or (_has_every_row(index, log, past, count) and not cells):
         rows = _indexed_rows(index, index.ratings if log.ratings else None)
         times = log.in_index_order(times) if times and not cells else times
     elif log.ratings:
@@ -105,6 +109,10 @@ def _written(log: Log, past: Past, index: Interactions, rows: dict[str, Any], co
         cells,
         log.times.date_orders() if log.times and times else [],
     )
+
+
+def _has_every_row(index: Interactions, log: Log, past: Past, count: int) -> bool:
+    return len(index) == count and len(coded_columns(log)) == 2 and not past.options.fold_ids
 
 
 def _is_in_index_order(log: Log, users: "array[Any]") -> bool:
