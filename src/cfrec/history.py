@@ -25,7 +25,8 @@ _LETTERBOXD_FILES = ("watched.csv", "ratings.csv")
 _OWN_IDS = ("const", "isbn13", "isbn")  # unlike a site's numbers, these mean the same anywhere
 _YEARS = ("year", "releaseyear", "originalpublicationyear")
 _NOT_A_FILM = r"(?i).*(episode|game|podcast)"  # IMDb's types that borrow the titles of films
-_RATING = r"(-?\d{1,3}(?:[.,]\d+)?) ?(?:(?:/|out of) ?([1-9]\d{0,2})|(%)|stars?|\*)?|([★⭐]+½?|½)☆*"
+_NUMBER = r"-?\d{1,3}(?:[.,]\d+)?(?:E[-+]\d\d?)?"  # a spreadsheet may write 4.5E+00
+_RATING = rf"({_NUMBER}) ?(?:(?:/|out of) ?([1-9]\d{{0,2}})|(%)|stars?|\*)?|([★⭐]+½?|½)☆*"
 _LAST_RATING = re.compile(rf'(?i)(?<=[\s,;:|=])"?({_RATING})"?$')
 
 
