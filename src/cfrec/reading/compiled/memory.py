@@ -16,4 +16,4 @@ def keep_freed_memory() -> None:
     """glibc hands freed memory back to the system, unless it is less than twice the largest block
     freed so far. This block is never touched.
     """
-    bytes(4 << 20)
+    bytes(2 << 20)
