@@ -208,8 +208,8 @@ def _respelled_numbers(whole: IdColumn, part: IdColumn, source: object) -> list[
     def only_earlier(names: list[str]) -> set[str]:
         return {name for name in names if name in whole.spellings and name not in part.spellings}
 
-    numbers = filter(is_number, islice(part.spellings, 500))
-    new = (name for name in numbers if name not in whole.spellings)
+    firsts = islice(part.spellings, 500)
+    new = (name for name in firsts if name not in whole.spellings and is_number(name))
     return doubts(source, part.role, new, only_earlier, next(iter(whole.spellings)))
 
 

@@ -119,7 +119,7 @@ def end_of_cells(text: str, start: int, sep: str, most: int) -> int | None:
 
 def trimmed(cells: Sequence[str]) -> list[str]:
     """Cells without surrounding spaces, and without the empty ones at the end."""
-    stripped = [cell.strip() for cell in cells]
+    stripped = list(map(str.strip, cells))
     while stripped and not stripped[-1]:
         stripped.pop()
     return stripped

@@ -78,6 +78,11 @@ def _forms(name: str) -> list[str]:
     return [name, *(name.replace(word, _LETTERS[word], 1) for word in words)]
 
 
+@lru_cache(maxsize=1 << 10)  # the files of a folder repeat their header
+def _fits(pattern: str, name: str) -> bool:
+    return any(re.fullmatch(pattern, form) for form in _forms(name))
+
+
 def _may_be_a_name(name: str, role: str) -> bool:
     """None starts or ends with a digit but isbn10 and isbn13, so most data meets no pattern. Nor
     do `user` and `movieid` meet those of other roles, which are slow to compile.
@@ -92,7 +97,7 @@ def candidates(role: str, header: Sequence[str]) -> list[int]:
     names = [plain(name) for name in header]
     worded = [at for at, name in enumerate(names) if _may_be_a_name(name, role)]
     for pattern in _PATTERNS[role]:
-        found = [at for at in worded if any(re.fullmatch(pattern, f) for f in _forms(names[at]))]
+        found = [at for at in worded if _fits(pattern, names[at])]
         if found:
             # Beside `product_id`, a column `product` is its name.
             return [at for at in found if names[at] + "id" not in names]
@@ -135,9 +140,7 @@ def title_column(header: Sequence[str]) -> int | None:
     of_reviews = any(re.search("review|text|comment|body|summary|helpful", name) for name in names)
     for pattern in _TITLES[: 1 if of_reviews else None]:
         for at, name in enumerate(names):
-            if re.search("name|tit|desc|bez", name) and any(
-                re.fullmatch(pattern, form) for form in _forms(name)
-            ):
+            if re.search("name|tit|desc|bez", name) and _fits(pattern, name):
                 return at
     return None
 
