@@ -72,6 +72,11 @@ def test_a_list_option_takes_the_id_column_of_a_table(cfrec, text):
     assert items(cfrec, "--user A --only-from no.txt") == "c"
 
 
+def test_a_list_pasted_from_markdown(cfrec):
+    write("who.csv", "```csv\nuser\nB\nA\n```\n")
+    assert [row["user"] for row in cfrec.rows("recommend --users-from who.csv --n 1")] == ["B", "A"]
+
+
 def test_a_table_of_users_serves_each_once(cfrec):
     write("who.csv", "email,user\nb@x,B\na@x,A\nb@y,B\nguest,\n")
     assert [row["user"] for row in cfrec.rows("recommend --users-from who.csv --n 1")] == ["B", "A"]

@@ -106,7 +106,7 @@ def test_a_tar_archive_is_still_told(cfrec, kind):
     cfrec.error("stats --data r.tgz", "tar archive")
 
 
-SHOP = "user,item\nann,12\nbob,12\nbob,103\nbob,caf\xe9\nbob,Jam\nbob,0042\n"
+SHOP = "user,item\nann,12\nbob,12\nbob,103\nbob,caf\xe9\nbob,Jam\nbob,0042\nbob,20\n"
 
 
 @pytest.mark.parametrize("option", ["--exclude-from", "--only-from", "--catalog"])
@@ -115,6 +115,7 @@ SHOP = "user,item\nann,12\nbob,12\nbob,103\nbob,caf\xe9\nbob,Jam\nbob,0042\n"
     [
         ("103.0", "'103.0', but the data has '103'", 1),
         ("1.03E+02", "save them as text", 1),
+        ("2E+01", "'2E+01', but the data has '20'", 1),
         ("\uff11\uff10\uff13", "--fold-ids", 1),
         ("cafe\u0301", r"'cafe\u0301', but the data has 'caf\xe9'", 1),
         ("jam", "'jam', but the data has 'Jam'", 0),

@@ -145,7 +145,7 @@ def _ids(
                 name = match[1].replace('""', '"').strip()
             if known.find(name) is None:
                 heading = first_line == 1 and not ids
-                if name.startswith("# ") or (
+                if name.startswith(("# ", "```")) or (
                     heading and (name == "sep=" or _names_ids([name], kind, column))
                 ):
                     continue

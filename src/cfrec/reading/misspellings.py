@@ -8,7 +8,7 @@ from cfrec import progress
 from cfrec.data.arrays import Ids
 from cfrec.errors import DataError, named, quoted
 
-_WHOLE_WITH_POINT = r"[0-9]{1,20}[.,]0+|[0-9][.,][0-9]{1,20}[eE]\+[0-9]{1,2}"
+_WHOLE_WITH_POINT = r"[0-9]{1,20}[.,]0+|[0-9]([.,][0-9]{1,20})?[eE]\+[0-9]{1,2}"
 _ZEROS = "Ids are text, so leading zeros count."
 _AS_TEXT = "Ids are text: save them as text, not as numbers."
 _FOLD = f"{named('fold_ids', True)}, where the data is read, makes them one."
