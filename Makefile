@@ -6,7 +6,8 @@ PEERS = .venv-peers
 INSTALL = -m pip install --quiet --disable-pip-version-check
 PYTEST = -m pytest --numprocesses auto --dist worksteal
 # Before the tests, or each of their processes would do it.
-COMPILE = $(BIN)/cfrec recommend --demo --all-users --engine compiled --quiet > /dev/null
+COMPILE = $(BIN)/cfrec recommend --demo --all-users --engine compiled --quiet > /dev/null \
+	&& $(BIN)/python -c "from cfrec.clicks import engine; engine.start()"
 
 .PHONY: demo test test-core test-bounds lint format docs bench survey scale clean
 
@@ -25,7 +26,7 @@ test-core: $(CORE)/.pytest
 test-bounds: export NUMBA_BOUNDSCHECK = 1
 test-bounds: $(VENV)/.tools
 	$(COMPILE)
-	CFREC_TEST_ENGINE=compiled $(BIN)/python $(PYTEST) tests/kernels tests/reading $(ARGS)
+	CFREC_TEST_ENGINE=compiled $(BIN)/python $(PYTEST) tests/kernels tests/reading tests/clicks $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -23,8 +23,10 @@ For shell completion, add one line to the shell's start-up file:
 def reference():
     root = click.Context(cli, info_name="cfrec", terminal_width=96, **cli.context_settings)
     page, first_seen = [INTRODUCTION], {}
-    for name in COMMANDS:
-        command = cli.get_command(root, name)
+    commands = {name: cli.get_command(root, name) for name in COMMANDS}
+    clicks = commands.pop("clicks")
+    commands |= {f"clicks {n}": clicks.get_command(root, n) for n in clicks.list_commands(root)}
+    for name, command in commands.items():
         parts = []
         for part in command.get_help(click.Context(command, root, name)).split("\n\n"):
             title = part.partition("\n")[0]

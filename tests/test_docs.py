@@ -28,6 +28,8 @@ def test_console_examples(page):
     """A page's `console` blocks run in one folder, in order. `...` stands for any text."""
     if "--algo fm" in "".join(blocks(page, "console")) and not find_spec("numpy"):
         pytest.skip("needs the models extra")
+    if "cfrec clicks" in "".join(blocks(page, "console")) and not find_spec("lightgbm"):
+        pytest.skip("needs the clicks extra")
     shutil.copy(ROOT / "data/interests.csv", "ratings.csv")
     example = r"(?m)^\$ (.*\n(?:> .*\n|>\n)*)((?:(?!\$ ).*\n)*)"
     for block in blocks(page, "console"):
@@ -50,6 +52,8 @@ def test_console_examples(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "pycon")], ids=lambda p: p.name)
 def test_python_examples(page):
+    if "fit_clicks" in "".join(blocks(page, "pycon")) and not find_spec("lightgbm"):
+        pytest.skip("needs the clicks extra")
     shutil.copy(ROOT / "data/interests.csv", "ratings.csv")
     test = doctest.DocTestParser().get_doctest(
         "\n".join(blocks(page, "pycon")), {}, page.name, None, 0

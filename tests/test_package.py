@@ -21,6 +21,7 @@ LAYERS = (
     "reading kernels models titles names history genres filters members dislikes answers "
     "recommender queries store loading updating batch api evaluation clicks cli __main__"
 )
+CLICK_COMMANDS = "clicks fit", "clicks predict", "clicks evaluate"
 ONLY_IN = {
     **dict.fromkeys(("click", "tqdm"), ("cli",)),
     **dict.fromkeys(("numba", "llvmlite"), ("jit",)),
@@ -69,7 +70,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_only_the_command_line_spells_flags():
     found = []
-    for path in set(SOURCE.rglob("*.py")) - set(SOURCE.glob("cli/*.py")):
+    for path in set(SOURCE.rglob("*.py")) - set(SOURCE.glob("cli/**/*.py")):
         nodes = list(ast.walk(ast.parse(path.read_text())))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         for node in set(nodes) - docstrings:
@@ -90,6 +91,7 @@ def test_the_core_imports_nothing_heavy(line):
     ).stderr.decode()
     assert "click" in imported
     assert not re.search(r"numpy|numba|llvmlite|distributed|tqdm|multiprocessing", imported)
+    assert "cfrec.clicks" not in imported
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,23 @@ def test_a_missing_extra_gives_the_install_command(options, extra):
     assert f"pip install '.[{extra}]'" in result.stderr
 
 
-@pytest.mark.parametrize("command", ["", *COMMANDS, "cache info", "cache clear"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "clicks fit --data shown.csv -o m.cfrec",
+        "clicks evaluate --data shown.csv",
+        "clicks predict --data shown.csv --model m.cfrec",
+        "recommend --demo --user 0 --rerank m.cfrec",
+    ],
+)
+def test_click_models_without_their_extra_give_the_install_command(line):
+    hide = "sys.modules.update(numpy=None, numba=None, llvmlite=None, lightgbm=None)"
+    args = [sys.executable, "-c", f"import sys; {hide}; import cfrec.cli as c; c.main()"]
+    result = subprocess.run([*args, *line.split()], capture_output=True, text=True)
+    assert (result.returncode, result.stderr.endswith("pip install '.[clicks]'\n")) == (1, True)
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS, "cache info", "cache clear", *CLICK_COMMANDS])
 def test_every_help_has_an_example(cfrec, command):
     assert re.search(r"Examples?:\n +cfrec ", cfrec(f"{command} -h").stdout)
 

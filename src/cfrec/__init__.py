@@ -8,6 +8,10 @@ from cfrec.version import __version__ as __version__
 if TYPE_CHECKING:
     from cfrec.api import recommend_many as recommend_many
     from cfrec.api import save as save
+    from cfrec.clicks.comparing import evaluate_clicks as evaluate_clicks
+    from cfrec.clicks.fitting import fit_clicks as fit_clicks
+    from cfrec.clicks.model import ClickModel as ClickModel
+    from cfrec.clicks.model import open_clicks as open_clicks
     from cfrec.data.dataset import Dataset as Dataset
     from cfrec.errors import CfrecError as CfrecError
     from cfrec.errors import DataError as DataError
@@ -26,6 +30,9 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
     "api": ("recommend_many", "save"),
+    "clicks.comparing": ("evaluate_clicks",),
+    "clicks.fitting": ("fit_clicks",),
+    "clicks.model": ("ClickModel", "open_clicks"),
     "data.dataset": ("Dataset",),
     "errors": ("CfrecError", "DataError", "UnknownIdError", "UsageError"),
     "evaluation.scoring": ("evaluate",),

@@ -1,4 +1,4 @@
-"""From a model's rankings to lists: dislikes, the cap on genres and the fallback, in that order."""
+"""From a model's rankings to lists: dislikes, reranking, the cap on genres, and the fallback."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -61,7 +61,13 @@ class Lister:
 
         for fallback in self._fallbacks:
             short = [at for at, (items, _) in enumerate(rows) if len(items) < n]
-            more = _cut(partial(ranked, fallback), short, policy, lambda at: rows[at][0])
+            more = _cut(
+                partial(ranked, fallback),
+                short,
+                policy,
+                lambda at: rows[at][0],
+                members.__getitem__,
+            )
             for at, (items, scores) in zip(short, more):
                 rows[at] = [*rows[at][0], *items][:n], [*rows[at][1], *scores][:n]
         return Answers(Lists.of(rows), own)
@@ -115,16 +121,28 @@ class Lister:
         return fallbacks
 
 
+def _reranked(
+    ranked: Ranker[T], who: Callable[[T], Member], members: Sequence[T], policy: Policy
+) -> Lists:
+    assert policy.rerank
+    candidates = ranked(members, policy._replace(n=max(policy.n, policy.rerank.depth)))
+    return policy.rerank(list(map(who, members)), candidates, policy.n)
+
+
 def _cut(
     ranked: Ranker[T],
     members: Sequence[T],
     policy: Policy,
     before: Callable[[T], Sequence[int]] = lambda member: (),
+    who: Callable[[Any], Member] = lambda member: member,
 ) -> Lists:
     """Each member's ranking under the cap, which also counts the items that are listed `before`."""
+    depth = policy.n * _CAPPED_DEPTH
+    if policy.rerank:
+        ranked, depth = partial(_reranked, ranked, who), max(policy.n, policy.rerank.depth)
     if (cap := policy.cap) is None:
         return ranked(members, policy)
-    deep = policy._replace(n=policy.n * _CAPPED_DEPTH)
+    deep = policy._replace(n=depth)
 
     def again(member: T, permitted: bytes) -> Row:
         (row,) = ranked([member], deep._replace(permitted=permitted))

@@ -1,6 +1,6 @@
 """Batches and saving, for Python callers. The command line runs the same jobs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from cfrec.batch import jobs as batch_jobs
 from cfrec.batch.runner import Runner
@@ -20,11 +20,15 @@ def recommend_many(
     *,
     filters: Filters = NO_FILTERS,
     fallback: str | None = None,
+    rerank: object = None,
+    context: Mapping[str, object] | None = None,
+    candidates: int | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
 ) -> Iterator[Recommendation]:
     """Stream the lists of `users`, or of all users. `jobs=None` uses every core if that pays."""
     policy = recommender.sieve.policy(n, filters, fallback)
+    policy = recommender.sieve.reranked(policy, rerank, context, candidates)
     everyone = range(len(recommender.names.ids("user")))
     members = everyone if users is None else recommender.members(users, policy.fallback)
     with Runner(jobs, scheduler) as runner:

@@ -1,10 +1,12 @@
 """Which items a list may hold."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, Self
 
+from cfrec.data.arrays import Lists
 from cfrec.data.dataset import Dataset
+from cfrec.errors import UsageError, named
 from cfrec.names import Names, as_ids
 from cfrec.options import Options, option
 
@@ -28,6 +30,32 @@ class Variety(Options):
     title = Length.title
 
     max_per_genre: int | None = option(None, "N", "List at most N items of any one genre.", low=1)
+
+
+class Reranking(Options):
+    title = "Reranking, with the clicks extra"
+
+    candidates: int | None = option(
+        None, "N", "How many of the best items to reorder; never under n. Default: 100.", low=1
+    )
+
+
+class Reranker(Protocol):
+    """What `clicks.rerank` makes of a click model."""
+
+    depth: int
+
+    def given(
+        self,
+        context: Mapping[str, object],
+        candidates: int | None = ...,
+        fallback: bool = ...,
+        note: Callable[[str], object] = ...,
+    ) -> Self: ...
+
+    def complete(self) -> Self: ...
+
+    def __call__(self, members: Sequence[Any], candidates: Lists, n: int) -> Lists: ...
 
 
 class Filters(NamedTuple):
@@ -54,6 +82,7 @@ class Policy(NamedTuple):
     include_seen: bool
     fallback: bool
     cap: "Cap | None" = None
+    rerank: Reranker | None = None
 
 
 class Sieve:
@@ -62,6 +91,7 @@ class Sieve:
     def __init__(self, data: Dataset, names: Names) -> None:
         self._data, self._names = data, names
         self._genres: Genres | None = None
+        self._reranker: tuple[object, Reranker] | None = None  # with its click model
 
     def policy(self, n: int, filters: Filters, fallback: Any = None) -> Policy:
         filling, names = Filling(n=n, fallback=fallback), self._names
@@ -75,6 +105,21 @@ class Sieve:
         cap = self._genres_for("max_per_genre").cap(most) if most else None
         permitted, fills = self.permitted(filters), bool(filling.fallback)
         return Policy(filling.n, permitted, dict(hidden), filters.include_seen, fills, cap)
+
+    def reranked(
+        self, policy: Policy, model: Any, context: Mapping[str, object] | None, depth: int | None
+    ) -> Policy:
+        """With a click model, if there is one."""
+        if model is None and (context, depth) == (None, None):
+            return policy
+        if not hasattr(model, "reranker"):
+            raise UsageError(
+                f"{named('rerank')} must be a click model, from open_clicks() or fit_clicks()."
+            )
+        if not self._reranker or self._reranker[0] is not model:
+            self._reranker = model, model.reranker(self._data, {})
+        reranker = self._reranker[1].given(context or {}, depth, policy.fallback)
+        return policy._replace(rerank=reranker.complete())
 
     def permitted(self, filters: Filters, among: bytes | None = None) -> bytes | None:
         """A flag for each item, or None if all are permitted."""

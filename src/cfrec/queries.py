@@ -32,6 +32,12 @@ def _are_likes(value: Any) -> bool:
     return rated or _are_ids(value)
 
 
+def _is_context(value: Any) -> bool:
+    return type(value) is dict and all(
+        type(each) not in (dict, list) or _are_ids(each) for each in value.values()
+    )
+
+
 _ID, _IDS = (_is_id, "a string or a whole number"), (_are_ids, "a list of strings or whole numbers")
 _KEYS = {
     "user": _ID,
@@ -45,6 +51,7 @@ _KEYS = {
         f"a whole number from 1 to {LONGEST_LIST}",
     ),
     "similar_to": _ID,
+    "context": (_is_context, "an object of strings, numbers, or lists of those"),
 }
 
 
@@ -61,7 +68,7 @@ class Responder:
     """A query's filters narrow those of `policy`."""
 
     def __init__(self, recommender: Recommender, policy: Policy) -> None:
-        self.recommender, self._policy = recommender, policy
+        self.recommender, self.policy = recommender, policy
         # Once for all, as a fit for each query would write the cache each time.
         users, items = (range(len(recommender.names.ids(kind))) for kind in ("user", "item"))
         recommender.fit(Demand(liked=items))
@@ -75,14 +82,19 @@ class Responder:
         return json.dumps(answer).encode() + b"\n"
 
     def _answer(self, query: dict[str, Any]) -> dict[str, Any]:
-        recommender, policy, notes = self.recommender, self._policy, list[str]()
+        recommender, policy, notes = self.recommender, self.policy, list[str]()
         filters = Filters(query.get("exclude", ()), query.get("only"), (), query.get("genres", ()))
         permitted = recommender.sieve.permitted(filters, policy.permitted)
         policy = policy._replace(n=query.get("n", policy.n), permitted=permitted)
         if "similar_to" in query:
             recommender = recommender.comparer
-            answers = self._similar(query["similar_to"], policy, notes)
+            answers = self._similar(query["similar_to"], policy._replace(rerank=None), notes)
         else:
+            if rerank := policy.rerank:
+                rerank = rerank.given(query.get("context", {}), None, policy.fallback, notes.append)
+                policy = policy._replace(rerank=rerank.complete())
+            elif query.get("context"):
+                raise UsageError("context is for a click model, and this process has none.")
             today = opinions(query.get("liked", ()), query.get("disliked", ()))
             member = recommender.member(query.get("user"), today, policy.fallback, notes.append)
             answers = recommender.answer([member], policy)
@@ -124,6 +136,9 @@ def _parsed(line: bytes) -> dict[str, Any]:
         if value is not None and not fits(value):
             raise UsageError(f"{key} must be {wanted}.")
     query = {key: value for key, value in query.items() if value is not None}
-    if "similar_to" in query and ("user" in query or query.get("liked") or query.get("disliked")):
-        raise UsageError("similar_to is the same for everyone: leave out user, liked and disliked.")
+    is_personal = "user" in query or any(map(query.get, ("liked", "disliked", "context")))
+    if "similar_to" in query and is_personal:
+        raise UsageError(
+            "similar_to is the same for everyone: leave out user, liked, disliked and context."
+        )
     return query

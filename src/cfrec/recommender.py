@@ -1,7 +1,7 @@
 """The one path that every answer takes, with ids in and out."""
 
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import fsum
 from typing import Any
@@ -63,11 +63,16 @@ class Recommender:
         disliked: Iterable[object] = (),
         filters: Filters = NO_FILTERS,
         fallback: str | None = None,
+        rerank: object = None,
+        context: Mapping[str, object] | None = None,
+        candidates: int | None = None,
     ) -> list[Recommendation]:
         """The best n items for a user, for a visitor who `liked` items or {item: rating}, or
-        for a user with those on top of their own. Popularity needs nobody.
+        for a user with those on top of their own. Popularity needs nobody. `rerank` is a click
+        model, which orders the best `candidates` for that `context`.
         """
         policy = self.sieve.policy(n, filters, fallback)
+        policy = self.sieve.reranked(policy, rerank, context, candidates)
         members = [self.member(user, opinions(liked, disliked), policy.fallback)]
         self.fit(demand_of(members))
         return list(map(Recommendation, *self.columns(members, self.answer(members, policy))))

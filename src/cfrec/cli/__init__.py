@@ -22,6 +22,7 @@ COMMANDS = (
     "predict",
     "evaluate",
     "tune",
+    "clicks",
     "stats",
     "download",
     "cache",

@@ -8,7 +8,7 @@ from cfrec.cli import request
 from cfrec.cli.command import ModelOptions, command
 from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
-from cfrec.cli.served import Listing, Served
+from cfrec.cli.served import Listing, Rerank, Served
 from cfrec.cli.today import Today
 from cfrec.cli.workers import Sharing
 from cfrec.errors import UsageError, counted, named
@@ -44,6 +44,7 @@ def recommend(
     who: Who,
     today: Today,
     listing: Listing,
+    rerank: Rerank,
     origin: Origin,
     options: ModelOptions,
     reading: ReadOptions,
@@ -71,16 +72,23 @@ def recommend(
             f"Give one of {', '.join(map(named, [*who.declared, *today.declared]))}; "
             "or --algo popular for the bestsellers."
         )
+    clicks = None
+    if rerank.rerank is not None:
+        from cfrec.cli.reranking import ClickFiles
+
+        clicks = ClickFiles(rerank, origin, reading, options, who.queries_from is not None)
+        reading = clicks.reading
     opened = partial(request.recommender, origin, reading, options, whole)
+    serve = partial(Served, opened, origin.model, listing, reading, clicks)
     if who.queries_from is not None:
         for name in sharing.changed():
             raise UsageError(f"{named(name)} is for batches. One process answers --queries-from.")
         if destination.format not in (None, "jsonl"):
             raise UsageError("--queries-from answers in JSON lines. Leave out --format.")
-        _respond(who.queries_from, Served(opened, origin.model, listing, reading), destination)
+        _respond(who.queries_from, serve(), destination)
         return
     with sharing.runner() as runner:
-        served = Served(opened, origin.model, listing, reading)
+        served = serve()
         columns = titled(Recommendation._fields, served.recommender.names.has_titles)
         with destination.open(columns) as writer:
             for members in _bursts(who, today, served, sharing, reading, seed):
@@ -112,7 +120,8 @@ def _respond(path: str, served: Served, destination: Destination) -> None:
         choice.set_engine("python")  # or some query would wait for the compiler
     with destination.replace(format="jsonl").open(()) as writer:
         for line in arriving():
-            if served.refresh() is not responder.recommender:
+            served.refresh()
+            if served.policy is not responder.policy:
                 responder = Responder(served.recommender, served.policy)
             writer.write(responder.respond(line))
             writer.flush()

@@ -15,7 +15,7 @@ from cfrec.reading.options import ReadOptions
 from cfrec.reading.sources import Source, demo_path, named_together
 from cfrec.recommender import Recommender
 
-_FEATURE_FILES = "user_features", "item_features"
+FEATURE_FILES = "user_features", "item_features"
 _BESIDE_A_MODEL = {"encoding", "catalog"}
 
 
@@ -75,7 +75,7 @@ def dataset(
     for settings in models:
         registry.model_class(settings.algo)  # a missing extra is reported before a long read
     features = any(settings.uses_features for settings in models)
-    about = [name for name in _FEATURE_FILES if name in reading.changed()]
+    about = [name for name in FEATURE_FILES if name in reading.changed()]
     if about and origin.no_features:
         raise UsageError(f"Use only one of {named(about[0])} and --no-features.")
     for name in about + ["no_features"] * origin.no_features if not features else ():

@@ -4,11 +4,13 @@ import os
 import stat
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Protocol
 
 from cfrec import progress
-from cfrec.errors import CfrecError, UnknownIdError, quoted
+from cfrec.data.dataset import Dataset
+from cfrec.errors import CfrecError, UnknownIdError, UsageError, named, quoted
 from cfrec.files import stamp
-from cfrec.filters import Filling, Filters, Length, Variety
+from cfrec.filters import Filling, Filters, Length, Reranker, Reranking, Variety
 from cfrec.options import option
 from cfrec.reading.options import ReadOptions
 from cfrec.recommender import Recommender
@@ -71,9 +73,40 @@ class Listing(Stock, Filling):
         return filters._replace(exclude_pairs=pairs, include_seen=self.include_seen)
 
 
+class Rerank(Reranking):
+    rerank: str | None = option(
+        None, "FILE", "Order the best candidates by this click model's probability."
+    )
+    context: tuple[str, ...] = option(
+        (), "NAME=VALUE", "A column of the click model that is the same for every list."
+    )
+
+    def check(self) -> None:
+        for name in self.changed() if self.rerank is None else ():
+            raise UsageError(f"{named(name)} goes with {named('rerank')}.")
+        self.pairs()
+
+    def pairs(self) -> dict[str, str]:
+        pairs: dict[str, str] = {}
+        for text in self.context:
+            name, sign, value = map(str.strip, text.partition("="))
+            if not sign:
+                raise UsageError(f"--context takes NAME=VALUE, not {quoted(text)}.")
+            if pairs.setdefault(name, value) != value:
+                raise UsageError(f"--context gives {quoted(name)} twice. Join a list with |.")
+        return pairs
+
+
 def _note_if_all_unknown(recommender: Recommender, what: str, names: list[str]) -> None:
     if names and set(recommender.names.find("item", names)) == {None}:
         progress.note(f"None of the {what} is in the data; the first is {quoted(names[0])}.")
+
+
+class Clicks(Protocol):
+    path: str
+    stamp: tuple[int, ...] | None
+
+    def reranker(self, data: Dataset, fallback: bool, reopen: bool) -> Reranker: ...
 
 
 class Served:
@@ -83,32 +116,40 @@ class Served:
         path: str | None,
         listing: Listing,
         reading: ReadOptions,
+        clicks: Clicks | None = None,
     ) -> None:
         """`path` is the model file that `open` reads, if any."""
-        self._open, self._path, self._listing = open, path, listing
-        self._stamp = self._model_stamp()  # before the reading, so that no change is missed
+        self._open, self._path, self._listing, self._clicks = open, path, listing, clicks
+        # Before the reading, so that no change is missed.
+        self._stamps = {path: stamp_of(path)} | ({clicks.path: clicks.stamp} if clicks else {})
         recommender = open()
         self._filters = listing.filters(recommender, reading)  # read once: a list may be a pipe
         self._take_up(recommender)
 
     def refresh(self) -> Recommender:
         """Take up a new model file, once it is whole and suits the options."""
-        if (now := self._model_stamp()) not in (None, self._stamp):
-            self._stamp = now
-            try:
-                self._take_up(self._open())
-            except CfrecError as error:
-                progress.warn(f"Still answering from the earlier model. {error.text}")
-            else:
-                progress.note(f"Now answering from the new {self._path}.")
+        for path, earlier in self._stamps.items():
+            if (now := stamp_of(path)) not in (None, earlier):
+                self._stamps[path] = now
+                try:
+                    is_own = path == self._path
+                    self._take_up(self._open() if is_own else self.recommender, not is_own)
+                except CfrecError as error:
+                    progress.warn(f"Still answering from the earlier model. {error.text}")
+                else:
+                    progress.note(f"Now answering from the new {path}.")
         return self.recommender
 
-    def _take_up(self, new: Recommender) -> None:
-        n, fallback = self._listing.n, self._listing.fallback
-        self.recommender, self.policy = new, new.sieve.policy(n, self._filters, fallback)
+    def _take_up(self, new: Recommender, new_clicks: bool = False) -> None:
+        policy = new.sieve.policy(self._listing.n, self._filters, self._listing.fallback)
+        if self._clicks:
+            rerank = self._clicks.reranker(new.data, policy.fallback, new_clicks)
+            policy = policy._replace(rerank=rerank)
+        self.recommender, self.policy = new, policy
 
-    def _model_stamp(self) -> tuple[int, ...] | None:
-        with suppress(OSError):
-            if self._path and stat.S_ISREG((status := os.stat(self._path)).st_mode):
-                return stamp(status)
-        return None
+
+def stamp_of(path: str | None) -> tuple[int, ...] | None:
+    with suppress(OSError):
+        if path and stat.S_ISREG((status := os.stat(path)).st_mode):
+            return stamp(status)
+    return None

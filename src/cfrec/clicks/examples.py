@@ -14,6 +14,11 @@ class Examples(NamedTuple):
     values: Singles
 
 
+class Labelled(NamedTuple):
+    rows: Examples
+    labels: bytes
+
+
 class Codes(NamedTuple):
     """A column's cells, as the numbers of their spellings."""
 

@@ -11,7 +11,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 54, 404, 12, 254
 
 class Series(NamedTuple):
     colour: str
-    points: list[tuple[float, float, str]]  # x, y, and what hovering shows
+    points: list[tuple[float, float, str]]  # x, y, and what hovering shows; "" for no dot
     level: bool = False  # one value for every x
 
 
@@ -44,6 +44,7 @@ def chart(
             f'<circle cx="{to_x(x):.1f}" cy="{to_y(y):.1f}" r="4" fill="{each.colour}">'
             f"<title>{escape(hover)}</title></circle>"
             for x, y, hover in each.points
+            if hover
         ]
     return "".join(parts) + "</svg>"
 

@@ -1,7 +1,6 @@
 """An evaluation as one self-contained HTML page."""
 
 from collections import defaultdict
-from html import escape
 from itertools import cycle
 from operator import sub
 from statistics import fmean
@@ -10,33 +9,11 @@ from typing import Any
 from cfrec.evaluation.charts import Series, chart
 from cfrec.evaluation.judge import HEAD_PERCENTS
 from cfrec.evaluation.metrics import ListScores, margin
+from cfrec.evaluation.page import COLOURS, page, table
 from cfrec.evaluation.scoring import Result
-from cfrec.version import __version__
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-_COLOURS = ("#8a8a8a", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _IN_THE_GAIN_COLUMN = ("ndcg_gain", "gain_low", "gain_high")
 _HIGHER_IS_BETTER = (*ListScores._fields, "coverage", "pooled_recall")
-_STYLE = """
-:root { color-scheme: light dark; --ink: #1c2128; --soft: #5b6470; --line: #dde1e6; --paper: #fff }
-@media (prefers-color-scheme: dark) {
-  :root { --ink: #e6e9ed; --soft: #9da6b1; --line: #363d46; --paper: #15181d }
-}
-body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);
-  max-width: 1240px; margin: 2rem auto; padding: 0 1.2rem }
-h1 { margin: 0; font-size: 1.6rem } h2 { font-size: 1rem; margin: 1.4rem 0 .3rem }
-p { margin: .4rem 0; overflow-wrap: anywhere } .soft { color: var(--soft) }
-.wide { overflow-x: auto; margin-top: 1rem }
-table { border-collapse: collapse; width: 100%; font-size: 14px;
-  font-variant-numeric: tabular-nums }
-th, td { padding: .25rem .55rem; text-align: right; white-space: nowrap;
-  border-bottom: 1px solid var(--line) }
-th { color: var(--soft); font-weight: 600 } tr > :first-child { text-align: left }
-.charts { display: grid; gap: 0 1.5rem;
-  grid-template-columns: repeat(auto-fit, minmax(300px, 1fr)) }
-svg text { font-size: 12px; fill: var(--soft) } .grid { stroke: var(--line) }
-.key { margin-right: 1.2rem } pre { white-space: pre-wrap; overflow-wrap: anywhere }
-"""
 
 
 def html_report(results: list[Result], n: int, about: str, command: str) -> str:
@@ -45,29 +22,19 @@ def html_report(results: list[Result], n: int, about: str, command: str) -> str:
         row = result.row
         trending = row["algo"] == results[0].row["algo"] and result is not results[0]
         by_model[row["algo"] + ", recent" * trending].append(result)
-    colours = dict(zip(by_model, cycle(_COLOURS)))
-    legend = "".join(
-        f'<span class="key"><span style="color:{colour}">&#9679;</span> {escape(name)}</span>'
-        for name, colour in colours.items()
+    colours = dict(zip(by_model, cycle(COLOURS)))
+    return page(
+        "Which model recommends best?",
+        about,
+        verdict(results, n),
+        _table([result.row for result in results]),
+        dict(_charts(by_model, colours, n)),
+        colours,
+        command,
+        f"Metrics are at {n}, by trec_eval's definitions, and averaged over test users. Coverage "
+        "is the share of the items that reach any list. Popularity is the mean ln(1 + users) of "
+        "the items listed.",
     )
-    charts = "".join(
-        f"<section><h2>{title}</h2>{svg}</section>" for title, svg in _charts(by_model, colours, n)
-    )
-    return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>cfrec evaluation</title><style>{_STYLE}</style>
-<h1>Which model recommends best?</h1>
-<p class="soft">{escape(about)}</p>
-<p>{escape(verdict(results, n))}</p>
-<div class="wide">{_table([result.row for result in results])}</div>
-<div class="charts">{charts}</div><p>{legend}</p>
-<h2>To reproduce it</h2><pre>{escape(command)}</pre>
-<p class="soft">Made by cfrec {__version__}. Metrics are at {n}, by trec_eval's definitions, and
-averaged over test users. Coverage is the share of the items that reach any list. Popularity is
-the mean ln(1 + users) of the items listed.</p>
-</html>
-"""
 
 
 def verdict(results: list[Result], n: int) -> str:
@@ -130,19 +97,10 @@ def _table(rows: list[dict[str, Any]]) -> str:
         if name not in (*_IN_THE_GAIN_COLUMN, "users") and any(row[name] for row in rows)
     ]
 
-    def cell(row: dict[str, Any], name: str) -> str:
-        value = row[name]
-        text = f"{value:.4f}" if isinstance(value, float) else escape(str(value or ""))
-        is_best = name in _HIGHER_IS_BETTER and value == max(other[name] for other in rows)
-        return f"<td><b>{text}</b></td>" if is_best else f"<td>{text}</td>"
-
     def gain(row: dict[str, Any]) -> str:
         if row is rows[0] or row["gain_low"] is None:
-            return "<td></td>"
-        return f"<td>{row['gain_low']:+.4f} to {row['gain_high']:+.4f}</td>"
+            return ""
+        return f"{row['gain_low']:+.4f} to {row['gain_high']:+.4f}"
 
-    head = "".join(f"<th>{name.replace('_', ' ')}</th>" for name in [*names, "nDCG gain, 95%"])
-    body = "".join(
-        f"<tr>{''.join(cell(row, name) for name in names)}{gain(row)}</tr>\n" for row in rows
-    )
-    return f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>"
+    shown = [{name: row[name] for name in names} | {"nDCG gain, 95%": gain(row)} for row in rows]
+    return table(shown, dict.fromkeys(_HIGHER_IS_BETTER, max))

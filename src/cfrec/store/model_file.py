@@ -6,7 +6,7 @@ from typing import Any
 
 from cfrec.data.arrays import under, within
 from cfrec.data.dataset import Dataset
-from cfrec.errors import DataError, UsageError
+from cfrec.errors import DataError, UsageError, either, named
 from cfrec.files import StrPath
 from cfrec.models.registry import make_settings
 from cfrec.recommender import Recommender
@@ -37,6 +37,11 @@ def open_model(path: StrPath, lazy: bool = True) -> Recommender:
     """Open a saved model. Without `lazy` all of it is verified now, which suits a batch."""
     name = os.fspath(path)
     saved = archive.read(name, lazy)
+    if saved.facts.get("kind") == "clicks":
+        raise DataError(
+            f"{name} is a click model, which orders a recommender's lists and makes none. "
+            f"Give it as {named('rerank')}{either('', ', opened with open_clicks()')}."
+        )
     if saved.facts.get("kind") != "model":
         raise DataError(f"{name} is a cache entry, not a model. Make a model with cfrec fit.")
     facts, arrays = migrated(saved, name)

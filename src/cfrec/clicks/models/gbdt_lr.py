@@ -1,6 +1,6 @@
 """GBDT+LR (He and others, 2014): each boosted tree's leaf is one more feature of a regression.
 
-    score(x) = lr(x) + sum over the trees t of w[leaf(t, x)]
+    score(x) = lr(x) + sum over the trees t of w[leaf(t, x)] / 10
 
 `clicks.boosting` grows the trees. They see a row as a whole number in each of some slots.
 """
@@ -12,6 +12,7 @@ from cfrec.jit.loops import Indexes, Singles, entry, signed
 
 LEAF = 1 << 31  # marks a child that is no node, but a leaf's feature
 NODE = 5  # numbers: its slot; the start and end of its set; its child if in the set, and if not
+_LEAF_VALUE = 0.1  # the leaves are many and alike, and would otherwise learn before the features
 
 
 class Slots(NamedTuple):
@@ -60,4 +61,4 @@ def add_leaves(forest: Forest, table: Singles, rows: Examples, made: Examples) -
                 is_in = word < forest.nodes[at + 2] and signed(forest.sets[word]) >> (code & 31) & 1
                 node = signed(forest.nodes[at + (3 if is_in else 4)])
             to = made.offsets[row + 1] - trees + tree
-            made.features[to], made.values[to] = node - LEAF, 1.0
+            made.features[to], made.values[to] = node - LEAF, _LEAF_VALUE
