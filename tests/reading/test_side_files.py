@@ -106,7 +106,7 @@ def test_a_tar_archive_is_still_told(cfrec, kind):
     cfrec.error("stats --data r.tgz", "tar archive")
 
 
-SHOP = "user,item\nann,12\nbob,12\nbob,103\nbob,caf\xe9\nbob,Jam\nbob,0042\nbob,20\n"
+SHOP = "user,item\nann,12\nbob,12\nbob,103\nbob,caf\xe9\nbob,Jam\nbob,0042\n"
 
 
 @pytest.mark.parametrize("option", ["--exclude-from", "--only-from", "--catalog"])
@@ -115,7 +115,6 @@ SHOP = "user,item\nann,12\nbob,12\nbob,103\nbob,caf\xe9\nbob,Jam\nbob,0042\nbob,
     [
         ("103.0", "'103.0', but the data has '103'", 1),
         ("1.03E+02", "save them as text", 1),
-        ("2E+01", "'2E+01', but the data has '20'", 1),
         ("\uff11\uff10\uff13", "--fold-ids", 1),
         ("cafe\u0301", r"'cafe\u0301', but the data has 'caf\xe9'", 1),
         ("jam", "'jam', but the data has 'Jam'", 0),
@@ -126,6 +125,11 @@ def test_an_id_that_was_saved_in_another_spelling(cfrec, option, name, message, 
     write("ratings.csv", SHOP)
     write("f.csv", f"item,title\n12,A\n{name},B\n" if option == "--catalog" else f"12\n{name}\n")
     assert message in cfrec(f"recommend --user ann {option} f.csv", status).stderr
+
+
+def test_a_round_id_that_a_spreadsheet_wrote_as_a_power_of_ten(cfrec):
+    write("ratings.csv", "user,item\nann,7\nbob,7\nbob,200\n")
+    cfrec.error(f"recommend --user ann --exclude-from {write('f', '2E+02')}", "has '200'")
 
 
 def test_a_list_that_lost_its_leading_zeros(cfrec):
