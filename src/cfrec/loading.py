@@ -10,8 +10,9 @@ from cfrec import progress
 from cfrec.data.dataset import Dataset
 from cfrec.errors import UsageError, counted
 from cfrec.files import StrPath
+from cfrec.machine import cache_folder
 from cfrec.reading.options import ReadOptions
-from cfrec.reading.sources import Frame, Located, Source, locate_all, named_together
+from cfrec.reading.sources import Frame, Located, Source, demo_path, locate_all, named_together
 
 
 def load(
@@ -63,7 +64,9 @@ def load(
                 data = assemble(log, tables, options, times)
             return data.with_min_rating(min_rating)
 
-    if cache and not options.has_frames():
+    # The toy set is too small to keep, so all that the cache does for it is sweep.
+    is_idle = inputs == (demo_path(),) and not os.path.isdir(cache_folder())
+    if cache and not (is_idle or options.has_frames()):
         from cfrec.store.cache import cached
 
         data = cached(
