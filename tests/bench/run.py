@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from statistics import median
 
+import click_jobs
 import common
 from common import Absent, call, megabytes, row, script, seconds
 from measure import Failure, Stopped, measure
@@ -150,6 +151,11 @@ def factorization(name, args):
     return race(commands, args, lambda _: verdict)
 
 
+def clicks(name, args):
+    commands, verdict = click_jobs.beside_libffm(name, args)
+    return race(commands, args, lambda _: verdict)
+
+
 def compare(results, field, unit, targets):
     """Table cells: ours, the peers' with the best first, the ratio and how it stands."""
     values = {name: getattr(result, field) for name, result in results.items()}
@@ -180,15 +186,19 @@ def main():
     if args.runs is not None and args.runs < 1:
         parser.error("--runs is at least 1")
     jobs = OWN_JOBS if args.data else JOBS
-    names = common.start(parser, args, [*jobs, *(() if args.data else FM_JOBS)])
+    others = *FM_JOBS, *click_jobs.JOBS, click_jobs.GROWTH
+    names = common.start(parser, args, [*jobs, *(() if args.data else others)])
     common.print_peer_versions()
     print(f"The peers read CSV with {args.peer_reader}. k 30, n 10.")
 
     columns = "cfrec", "peers", "ratio", "must", "aim", "reached"
     common.header("job", "wall time of", *columns, "results")
     memory, failed = [], False
-    for name in names:
-        if name in FM_JOBS:
+    for name in (name for name in names if name != click_jobs.GROWTH):
+        if name in click_jobs.JOBS:
+            title, _, speed = click_jobs.JOBS[name]
+            job = Job(title, "frappe", "ffm", None, speed)
+        elif name in FM_JOBS:
             goal = GOOD_RMSE if name == "fm" else "of cfrec's defaults"
             job = Job(f"to RMSE {goal}", "ml-100k u3", "fm", None, (1, 2) if name == "fm" else None)
         else:
@@ -197,9 +207,12 @@ def main():
                 job = job._replace(speed=None, memory=None)
         title = f"{job.title}, `{job.algo}`, {args.data.name if args.data else job.data}"
         try:
-            results, verdict = (
-                factorization(name, args) if name in FM_JOBS else neighbourhood(name, job, args)
-            )
+            if name in click_jobs.JOBS:
+                results, verdict = clicks(name, args)
+            elif name in FM_JOBS:
+                results, verdict = factorization(name, args)
+            else:
+                results, verdict = neighbourhood(name, job, args)
         except (Absent, Failure) as error:
             failed |= isinstance(error, Failure)
             word = "skipped" if isinstance(error, Absent) else "FAILED"
@@ -212,6 +225,8 @@ def main():
         common.header("job", "peak summed PSS of", *columns)
         for cells in memory:
             row(*cells)
+    if click_jobs.GROWTH in names:
+        click_jobs.growth(args)
     print("\nRatios are the better peer's figure over cfrec's: above 1, cfrec is ahead.")
     return failed
 
