@@ -50,7 +50,7 @@ def test_the_best_candidates_are_ordered_by_their_probability(cfrec, algo):
 
 def test_the_context_changes_the_list(cfrec):
     for device, parity in (("phone", 0), ("desk", 1)):
-        found = cfrec.pairs(f"{OPEN} --context Device={device} --user u3 --n 5")
+        found = cfrec.pairs(f"{OPEN} --context Device={device.title()} --user u3 --n 5")
         assert {int(item[1:]) % 2 for item, _ in found} == {parity}
 
 
@@ -174,7 +174,7 @@ def test_a_replaced_click_model_is_taken_up_between_queries(cfrec):
         (f"{RERANK} --context device=desk", "gives 'device' twice", 2),
         (f"{RERANK} --context age", "takes NAME=VALUE", 2),
         (f"{RERANK} --context age=old", "does not know 'old' for 'age'. It takes numbers", 1),
-        (f"{OPEN} --context device=Phone", "does not know 'Phone' for 'device'. It knows", 1),
+        (f"{OPEN} --context device=fone", "does not know 'fone' for 'device'. It knows", 1),
         (f"{PLAIN} --context device=phone", "--context goes with --rerank", 2),
     ],
 )

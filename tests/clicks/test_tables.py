@@ -68,6 +68,8 @@ FORMS = {
     "header again": "".join([*LINES[:900], LINES[0], *LINES[900:]]),
     "index": "".join(f"{at - 1 if at else ''},{line}" for at, line in enumerate(LINES)),
     "row id": "".join(f"{at + 70 if at else 'n'},{line}" for at, line in enumerate(LINES)),
+    "case and width": CLEAN.replace("phone", "Phone", 9).replace("desk,20", "\uff44esk,\uff120", 2),
+    "thousands": as_csv([(*r[:4], f"{r[4]} 000", *r[5:]) for r in shown()], HEADER),
     "money": as_csv([(*row[:-1], f"${row[-1]}") for row in shown()], HEADER),
     "lists": as_csv([(*r[:5], f'"{r[5].split("|")[::-1]}"', r[6]) for r in shown()], HEADER),
     "comma lists": as_csv(
@@ -81,7 +83,8 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_file_as_people_save_it_gives_the_clean_result(form):
-    assert chances(write("log.csv", FORMS[form])) == chances(write("clean.csv", CLEAN))
+    path = write("log.csv", FORMS[form])
+    assert api.fit_clicks(path, "lr").predict(path) == chances(write("clean.csv", CLEAN))
 
 
 def test_frames_parquet_workbooks_and_folders_give_it_too():
@@ -113,6 +116,8 @@ def test_predict_matches_columns_by_name_and_keeps_every_row(cfrec):
     write("d.csv", CLEAN.replace("phone", "Mobile").replace("desk", "PC"))
     said = cfrec("clicks predict -q --model m.cfrec --data d.csv").stderr
     assert "knows none of the values in 'device'" in said
+    said = cfrec("clicks predict --model m.cfrec --data a.csv").stderr
+    assert "'device' has new values, such as 'watch'." in said
 
 
 def test_an_id_that_pandas_wrote_as_a_float_is_the_same_id():
@@ -137,6 +142,7 @@ def test_an_id_that_pandas_wrote_as_a_float_is_the_same_id():
         (HEADER + "\n", "has no rows"),
         ("click,id,site\n1,a,x\n0,b,x\n", "nothing to learn from"),
         ("click,n\n" + '1,"1,234"\n0,5\n' * 3, "may mark decimals or thousands"),
+        ("click,date\n" + "1,45301.5\n0,45302\n" * 3, "may be a spreadsheet's day number"),
         ("click" + ",x" * 1000 + "\n" + "1" + ",a" * 1000 + "\n", "over 1,000 columns"),
         ("click,x\n" + f"1,{'|'.join(map(str, range(2001)))}\n0,a\n" * 2, "the limit is 2,000"),
     ],

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from itertools import compress
 from math import isfinite, nan
 from typing import NamedTuple
+from unicodedata import normalize
 
 from cfrec.clicks.engine import compiled
 from cfrec.clicks.examples import Codes, tally
@@ -18,11 +21,11 @@ from cfrec.reading.records import BadLines
 from cfrec.reading.times import TimeColumn
 
 ONE_EACH = zeros("q", 0)
-UNITS = "$€£¥₹% \xa0"
 # Programs write these in different ways, and a model must know them in all.
 _SAME = dict.fromkeys(MARKERS, "") | {
     spelled(word): word for word in ("true", "false") for spelled in (str.upper, str.title)
 }
+_EPOCH, _PLAIN_TIME = datetime(1970, 1, 1), r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:[\d.]+Z?"
 _CLOCK = r"(?i)\d\d?:\d\d[:.,\d]* ?([ap]m)?"
 
 
@@ -39,6 +42,11 @@ class Counts(NamedTuple):
 
     shown: Sequence[int]
     clicked: Sequence[int]
+
+    @property
+    def fewer(self) -> int:
+        """The rows of the rarer label."""
+        return min(sum(self.clicked), sum(self.shown) - sum(self.clicked))
 
 
 class Column:
@@ -63,9 +71,11 @@ class Column:
 
     @cached_property
     def words(self) -> list[str]:
-        """No value is "", and the id 7.0 is 7."""
+        """No value is "", the id 7.0 is 7, and Unicode forms are one."""
         words = list(map(str.strip, self.spellings))
-        if ".0" in "".join(words):
+        if not (text := "".join(words)).isascii():
+            words = [normalize("NFKC", word) for word in words]
+        if ".0" in text:
             whole = re.compile(r"-?\d+\.0+").fullmatch
             words = [word.partition(".")[0] if whole(word) else word for word in words]
         return list(map(_SAME.get, words, words))
@@ -74,7 +84,10 @@ class Column:
     def lists(self) -> list[list[str]]:
         """`a|b`, `a; b` and `['a', 'b']` are the same."""
         split = re.compile("[|,;]").split
-        parts = ({part.strip(" '\"[]{}") for part in split(word)} - {""} for word in self.words)
+        parts = (
+            {part.strip(" '\"[]{}") for part in split(word.casefold())} - {""}
+            for word in self.words
+        )
         return [sorted(own) or [""] for own in parts]
 
     @cached_property
@@ -83,7 +96,7 @@ class Column:
         if self.amounts:
             return self.amounts
         options, sep = self.origin.options, self.origin.sep
-        cells = [cell.strip(UNITS) for cell in self.spellings]
+        cells = [bare(cell) for cell in self.spellings]
         reader = NumberReader(options.decimal, sep)
         is_plain = sep != ";" and options.decimal != "comma" and "," not in "".join(cells)
 
@@ -102,6 +115,12 @@ class Column:
     @cached_property
     def times(self) -> list[float]:
         """Epoch seconds, or NaN for an empty cell. A clock time alone is on the first day."""
+        with suppress(
+            ValueError
+        ):  # nearly every row has a time of its own, so the usual form is quick
+            if all(map(re.compile(_PLAIN_TIME).fullmatch, self.words)):
+                moments = (datetime.fromisoformat(word.rstrip("Z")) for word in self.words)
+                return [(moment - _EPOCH).total_seconds() for moment in moments]
         filled = list(compress(range(len(self.words)), self.words))
         is_clock = re.compile(_CLOCK).fullmatch
         cells = [f"1970-01-01 {w}" if is_clock(w) else w for w in self.words if w]
@@ -111,6 +130,12 @@ class Column:
         for code, time in zip(filled, column.all() if cells else ()):
             times[code] = time
         return times
+
+
+def bare(cell: str) -> str:
+    """A number without its currency, and without spaces between its thousands."""
+    text = (cell if cell.isascii() else normalize("NFKC", cell)).strip("$€£¥₹% ")
+    return re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", text) if " " in text else text
 
 
 class _Places(BadLines):

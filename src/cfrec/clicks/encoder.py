@@ -4,8 +4,8 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, repeat
-from math import sqrt
+from itertools import accumulate, chain, pairwise, repeat
+from math import floor, sqrt
 from typing import Literal, NamedTuple
 
 from cfrec.clicks.column import Column
@@ -16,6 +16,7 @@ from cfrec.errors import DataError, listed
 
 Kind = Literal["text", "list", "number", "hour", "weekday"]
 MAX_IN_A_ROW, MAX_ENTRIES = 2000, 1_000_000_000
+_HOURS = tuple(map(str, range(24)))
 _WEEKDAYS = "thu", "fri", "sat", "sun", "mon", "tue", "wed"  # from 1 January 1970
 _LARGEST_AMOUNT = 5.0
 
@@ -28,6 +29,7 @@ class Field(NamedTuple):
     words: Sequence[str] = ()  # the commonest first
     starts: Sequence[float] = ()  # of the bands of numbers; the first takes in all below it
     is_open: bool = False  # whether the training rows had other words too
+    is_id: bool = False  # or else case plays no part
     unit: float = 1.0  # of the values that LIBFFM's format gives
 
     @property
@@ -37,10 +39,10 @@ class Field(NamedTuple):
     def words_in(self, column: Column) -> Sequence[str]:
         """For each spelling. Not for a list."""
         if self.kind == "hour":
-            return [str(int(t // 3600 % 24)) if t == t else "" for t in column.times]
+            return [_HOURS[floor(t / 3600) % 24] if t == t else "" for t in column.times]
         if self.kind == "weekday":
-            return [_WEEKDAYS[int(t // 86400 % 7)] if t == t else "" for t in column.times]
-        return column.words
+            return [_WEEKDAYS[floor(t / 86400) % 7] if t == t else "" for t in column.times]
+        return column.words if self.is_id else list(map(str.casefold, column.words))
 
 
 class Part(NamedTuple):
@@ -100,8 +102,11 @@ class Encoder:
         """Whether a field takes all these spellings for "any other"."""
         return self._unknown(at, meanings) == len(meanings.features)
 
-    def has_unknown(self, at: int, meanings: Examples) -> bool:
-        return self._unknown(at, meanings) > 0
+    def unknown(self, at: int, meanings: Examples, words: Sequence[str]) -> str:
+        """Some of the words that a field does not know, for a message. An empty one is none."""
+        spans = zip(words, pairwise(meanings.offsets)) if self._unknown(at, meanings) else ()
+        other, features = self.firsts[at], meanings.features
+        return listed((word for word, (a, b) in spans if word and other in features[a:b]), 3)
 
     def _unknown(self, at: int, meanings: Examples) -> int:
         """An hour that the log lacks is still an hour, and a rare whole number has its band."""

@@ -84,15 +84,15 @@ def append(codes: Codes, rows: Indexes, meanings: Examples, made: Examples) -> N
 
 
 @entry
-def partition(codes: Codes, parts: Indexes, recoded: Indexes, ends: Wholes, made: Codes) -> None:
-    """Deals each spelling's cells to its part, under a new number. A part's cells go to its place
-    in `ends`, and its offsets, which are one more than the rows, after those of the part before.
+def partition(codes: Codes, parts: Indexes, recoded: Indexes, bounds: Wholes, made: Codes) -> None:
+    """Deals each spelling's cells to its part, under a new number. `bounds` has each part's first
+    place in `made.cells`, and then room for its size. Each part's offsets follow the last one's.
     """
-    count = len(codes.offsets)
+    count, width = len(codes.offsets), len(bounds) // 2
     for row in range(count):
-        for part in range(len(ends)):
-            made.offsets[part * count + row] = ends[part]
+        for part in range(width):
+            made.offsets[part * count + row] = bounds[width + part]
         for at in range(codes.offsets[row], codes.offsets[min(row + 1, count - 1)]):
             part = signed(parts[codes.cells[at]])
-            made.cells[ends[part]] = recoded[codes.cells[at]]
-            ends[part] += 1
+            made.cells[bounds[part] + bounds[width + part]] = recoded[codes.cells[at]]
+            bounds[width + part] += 1

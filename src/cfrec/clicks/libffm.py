@@ -10,7 +10,7 @@ from cfrec.clicks.column import ONE_EACH, Column, Origin
 from cfrec.clicks.engine import compiled
 from cfrec.clicks.examples import Codes, partition
 from cfrec.clicks.intake import MAX_CELLS, MAX_COLUMNS, Lines
-from cfrec.data.arrays import gather, view, zeros
+from cfrec.data.arrays import gather, zeros
 from cfrec.errors import DataError, quoted
 from cfrec.reading.compiled.cells import PADDING, Cells, find_joined
 from cfrec.reading.compiled.spellings import HashedSpellings
@@ -18,7 +18,7 @@ from cfrec.reading.sample import Text
 
 LABEL = "label"
 _ENTRY = r"0*(\d{1,9}):0*(\d{1,20}):([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-_TO_NUL = bytes.maketrans(b" \n", b"\0\0")
+_TO_NUL = bytes.maketrans(b" \t\n", b"\0\0\0")
 
 
 def is_format(head: str) -> bool:
@@ -37,14 +37,15 @@ class Intake:
         for block in text.from_line(line):
             lines = block.split("\n")[:-1]
             numbers: range | list[int] = range(line, line := line + len(lines))
-            if block[0] in " \n" or any(s in block for s in ("\t", "  ", " \n", "\n ", "\n\n")):
+            joined = block.encode().translate(_TO_NUL)
+            if not joined[0] or "\t" in block or b"\0\0" in joined:
                 numbers = [number for number, own in zip(numbers, lines) if own.strip()]
                 lines = [" ".join(own.split()) for own in lines if own.strip()]
-                block = "".join(own + "\n" for own in lines)
+                joined = "".join(own + "\n" for own in lines).encode().translate(_TO_NUL)
             sizes = [spaces + 1 for spaces in map(str.count, lines, repeat(" "))]
             self._lines.add(text.bad, numbers, count := sum(sizes))
             self._sizes.extend(sizes)
-            joined = block.encode().translate(_TO_NUL) + bytes(PADDING)
+            joined += bytes(PADDING)
             cells = Cells(zeros("I", count), zeros("I", count))
             compiled(find_joined)(joined, len(joined) - PADDING, cells)
             self._cells += self._spellings.number_cells(joined, cells)
@@ -72,19 +73,18 @@ class Intake:
             sizes[part] += count
         starts = list(accumulate(sizes, initial=0))
         made = Codes(zeros("I", starts[-1]), zeros("q", len(order) * (rows + 1)))
-        compiled(partition)(codes, parts, recoded, array("q", starts[:-1]), made)
+        compiled(partition)(codes, parts, recoded, array("q", starts[:-1] + [0] * len(order)), made)
         firsts = gather(codes.cells, codes.offsets[:-1])
-        if sizes[0] != sum(map((0).__eq__, gather(parts, firsts))):
+        if sizes[0] != gather(parts, firsts).count(0):
             raise self._refusal(codes, parts, words)
-        columns = []
+        columns, one_each = [], array("q", range(rows + 1))
         for at, name in enumerate(order):
-            own_codes = Codes(made.cells, view(made.offsets)[at * (rows + 1) :][: rows + 1])
+            offsets = made.offsets[at * (rows + 1) : (at + 1) * (rows + 1)]
+            cells = made.cells[starts[at] : starts[at + 1]]
+            own_codes = Codes(cells, ONE_EACH if offsets == one_each else offsets)
             columns.append(Column(name, [word for word, _ in by_field[name]], own_codes, origin))
             columns[-1].amounts = [amount for _, amount in by_field[name]]
-        labels = Codes(made.cells[:rows], ONE_EACH)
-        if sizes[0] == rows:
-            columns[0] = Column(LABEL, columns[0].spellings, labels, origin)
-        else:  # lines to be predicted may have none
+        if sizes[0] < rows:  # lines to be predicted may have no label
             columns[0] = Column.of(LABEL, ["" if parts[c] else words[c] for c in firsts], origin)
         return columns
 

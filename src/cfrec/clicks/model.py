@@ -131,6 +131,8 @@ def parts_of(encoder: Encoder, is_libffm: bool, log: Log, rows: Sequence[int]) -
                 f"{log.name}: the model knows none of the values in {quoted(field.column)}, such "
                 f"as {listed(filter(None, column.words), 2)}. {encoder.hint(at)}"
             )
+        elif not field.is_open and (new := encoder.unknown(at, meanings, column.words)):
+            progress.note(f"{log.name}: {quoted(field.column)} has new values, such as {new}.")
     return parts
 
 

@@ -141,7 +141,7 @@ class Reranker:
             own = self._filled(columns[found[0]], "context", [text])
             other._fillings |= own
             for at, filling in own.items():
-                if text and self._encoder.has_unknown(at, filling.part.meanings):
+                if self._encoder.unknown(at, filling.part.meanings, [text]):
                     self._unknown(at, text, fallback, note)
         return other
 
