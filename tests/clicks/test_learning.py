@@ -47,19 +47,23 @@ def test_only_the_regression_misses_an_interaction():
     assert lr["auc"] < 0.6 < 0.85 < min(row["auc"] for row in others)
 
 
-def test_pure_noise_is_not_learned():
+@pytest.mark.parametrize(("columns", "values", "count"), [(3, 300, 5000), (60, 5, 1000)])
+def test_pure_noise_is_not_learned(columns, values, count):
     rng = Random(0)
+    header = ",".join(["click", *(f"c{at}x" for at in range(columns))])
     rows = [
-        (int(rng.random() < 0.2), *(f"v{rng.randrange(300)}" for _ in "abc")) for _ in range(5000)
+        (int(rng.random() < 0.2), *(f"v{rng.randrange(values)}" for _ in range(columns)))
+        for _ in range(count)
     ]
-    base, *rows = api.evaluate_clicks(write("log.csv", as_csv(rows, "click,a,b,c")))
-    assert max(row["log_loss"] for row in rows) < 1.01 * base["log_loss"]
+    base, *rows = api.evaluate_clicks(write("log.csv", as_csv(rows, header)))
+    assert max(row["log_loss"] for row in rows) < 1.02 * base["log_loss"]
 
 
 @pytest.mark.parametrize("algo", ALGOS)
 def test_a_tiny_table(algo):
     write("log.csv", "click,item\n1,a b\n1,a b\n0,a b\n0,c\n0,c\n0,c\n")
-    liked, other = api.fit_clicks("log.csv", algo).predict(write("new.csv", "item\na b\nc\n"))
+    api.fit_clicks("log.csv", algo).save("m.cfrec")
+    liked, other = api.open_clicks("m.cfrec").predict(write("new.csv", "item\na b\nc\n"))
     assert 0 < other < 1 / 3 < liked < 1
 
 

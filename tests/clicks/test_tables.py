@@ -40,6 +40,11 @@ def test_what_each_column_becomes():
     assert (by_column["query"].is_open, by_column["device"].is_open) == (True, False)
 
 
+def test_roles_can_be_given_or_denied():
+    model = api.fit_clicks(write_shown(), "lr", user_col="none", item_col=3, text_col="price")
+    assert (model.roles, model.encoder.fields[-1].kind) == ({"item": "item"}, "text")
+
+
 def test_a_time_is_its_hour_and_weekday_however_it_is_written():
     rng, rows = Random(0), []
     for day, hour in ((rng.randrange(1, 29), rng.randrange(24)) for _ in range(4000)):
@@ -70,6 +75,9 @@ FORMS = {
     "row id": "".join(f"{at + 70 if at else 'n'},{line}" for at, line in enumerate(LINES)),
     "case and width": CLEAN.replace("phone", "Phone", 9).replace("desk,20", "\uff44esk,\uff120", 2),
     "thousands": as_csv([(*r[:4], f"{r[4]} 000", *r[5:]) for r in shown()], HEADER),
+    "repeated ids": "".join(
+        f"r{max(at, 9) if at else 'ef'},{line}" for at, line in enumerate(LINES)
+    ),
     "money": as_csv([(*row[:-1], f"${row[-1]}") for row in shown()], HEADER),
     "lists": as_csv([(*r[:5], f'"{r[5].split("|")[::-1]}"', r[6]) for r in shown()], HEADER),
     "comma lists": as_csv(

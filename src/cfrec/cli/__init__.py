@@ -56,7 +56,8 @@ class Commands(click.Group):
             failure = click.UsageError if isinstance(error, ValueError) else click.ClickException
             raise failure(printable(str(error))) from error
         except MemoryError as error:
-            raise click.ClickException("Out of memory. Try a smaller --k or --jobs 1.") from error
+            smaller = "log or --rank" if ctx.invoked_subcommand == "clicks" else "--k or --jobs 1"
+            raise click.ClickException(f"Out of memory. Try a smaller {smaller}.") from error
         except BrokenPipeError:
             ctx.exit(141)  # as the shell reports a program that SIGPIPE ended
         except KeyboardInterrupt:

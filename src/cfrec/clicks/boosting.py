@@ -99,7 +99,7 @@ def grow(
 
     settings = {
         "objective": "binary",
-        "learning_rate": 0.2,
+        "learning_rate": 0.2 if is_small else 0.1,
         "num_leaves": max(4, min(fewer // 250, 255)),
         "min_data_in_leaf": min(20, len(train.labels) // 10 + 1),
         "max_cat_threshold": 64,

@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 from cfrec.clicks.engine import compiled
 from cfrec.clicks.examples import Codes, tally
-from cfrec.data.arrays import zeros
+from cfrec.data.arrays import gather, zeros
 from cfrec.errors import quoted
 from cfrec.reading.contents import MARKERS
 from cfrec.reading.numbers import DECIMAL_ADVICE, NumberReader
@@ -60,6 +60,12 @@ class Column:
         codes = zeros("I", 0)
         codes.extend([numbers.setdefault(cell, len(numbers)) for cell in cells])
         return cls(name, list(numbers), Codes(codes, ONE_EACH), origin)
+
+    def keep(self, rows: Sequence[int]) -> None:
+        """The other rows' spellings go too, as if they had never been."""
+        place, cells = self.origin.place, gather(self.spellings, gather(self.codes.cells, rows))
+        origin = self.origin._replace(place=lambda row: place(rows[row]))
+        self.__dict__ = vars(self.of(self.name, cells, origin))  # with nothing cached
 
     def counts(self, rows: Sequence[int], labels: bytes) -> Counts:
         counts = Counts(*(zeros("I", len(self.spellings)) for _ in range(2)))

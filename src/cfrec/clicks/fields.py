@@ -9,6 +9,7 @@ from cfrec.clicks.encoder import Field
 
 _RARE = 2  # a word in fewer rows has no feature of its own
 _RARE_NUMBER, _MANY_NUMBERS = 5, 10  # with so many in so many rows each, numbers may be ids
+_RECURRING = 0.05  # of the rows; fewer are a row id with some repeats
 _FEWEST_BANDS, _MOST_BANDS = 4, 32
 
 
@@ -36,6 +37,8 @@ def _of_words(
 ) -> Field:
     counts = by_word(words, shown).most_common()
     common = [word for word, count in counts if count >= least]
+    if sum(n for _, n in counts[: len(common)]) < _RECURRING * sum(n for _, n in counts):
+        common = []
     return field._replace(words=common, is_open=len(common) < len(counts))
 
 

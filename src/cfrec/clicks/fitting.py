@@ -57,7 +57,7 @@ class Fitter:
             self._all_rows = rows
             rows, held = data.split(rows, 0.2 if fewer < _FEW else 0.1)
         self.encoder = Encoder(judge.fields(rows, data.labels))
-        self._roles: dict[str, str] = {
+        self.roles: dict[str, str] = {
             role: judge.named[role].name for role in ("user", "item") if role in judge.named
         }
         self.inputs = data.log.inputs + (valid.log.inputs if valid else ())
@@ -77,18 +77,17 @@ class Fitter:
         """Rows that were held out to find the best training are learned too, in a last one."""
         rank, tries = rank_for(settings, self.encoder, self.train.labels), []
         for trees in self._forests(settings):
-            training = Training(settings, rank, self.encoder, trees, self.train, self.valid)
-            tries.append((training.best(), trees))
-            if training.foresees(tries[-1][0]):
+            best = Training(settings, rank, self.encoder, trees, self.train, self.valid).best()
+            tries.append((best, trees))
+            if best.foresees:
                 break
         best, trees = min(tries, key=lambda each: each[0].loss)
         network = best.network
         if self._all_rows:
-            del training, tries
             whole = self._encoded(self._data, self._all_rows)
             network = Training(settings, rank, self.encoder, trees, whole, None).again(best)
         is_libffm = self._data.log.is_libffm
-        return ClickModel(self.encoder, network, trees, self._roles, is_libffm, self.inputs), best
+        return ClickModel(self.encoder, network, trees, self.roles, is_libffm, self.inputs), best
 
     def _forests(self, settings: Settings) -> Iterator[boosting.Trees | None]:
         """Large trees, and then small ones for a noisy log."""

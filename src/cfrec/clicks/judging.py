@@ -33,7 +33,7 @@ class Judge:
         self._log, self._given = log, dict[str, list[Column]]()
         self._columns = [c for c in log.columns.values() if not (c is label or is_unnamed(c.name))]
         for option, names in roles.replace(label_col=None).changed().items():
-            own = [names] if isinstance(names, str) else names
+            own = {"none": []}.get(names, [names]) if isinstance(names, str) else names
             self._given[option] = [log.named_by(option, name) for name in own]
             if label in self._given[option]:
                 raise UsageError(f"{named(option)} names the label, {quoted(label.name)}.")
@@ -74,7 +74,7 @@ class Judge:
                 f"differ and come again. {self._log.shown()}"
             )
         if idle:
-            progress.note(f"Left out {listed(idle)}, whose values never differ or never recur.")
+            progress.note(f"Left out {listed(idle)}, whose values never differ or hardly recur.")
         return fields
 
     def _leak(self, name: str) -> DataError:

@@ -138,15 +138,11 @@ class Log:
             yield from rows
 
     def _drop(self, rows: set[int]) -> None:
-        """Their spellings go too, so that the rest is as if they had never been."""
         if not rows:
             return
         kept = array("I", (row for row in range(self.size) if row not in rows))
         for column in self.columns.values():
-            place = column.origin.place
-            origin = column.origin._replace(place=lambda row, place=place: place(kept[row]))  # type: ignore[misc]
-            cells = gather(column.spellings, gather(column.codes.cells, kept))
-            column.__dict__ = vars(Column.of(column.name, cells, origin))
+            column.keep(kept)
         self.size = len(kept)
 
 

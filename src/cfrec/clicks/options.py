@@ -20,7 +20,7 @@ class Roles(Options):
     label_col: str | None = option(
         None, "COL", "Whether the row was clicked: 0/1, -1/1, true/false or yes/no."
     )
-    user_col: str | None = option(None, "COL", "The user's id, which reranking fills in.")
+    user_col: str | None = option(None, "COL", "The user's id, which reranking fills in; or none.")
     item_col: str | None = option(None, "COL", "The item's id, likewise.")
     time_col: str | None = option(None, "COL", "The time of the row.")
     text_col: tuple[str, ...] = option((), "COL", "Its cells are names, whatever they look like.")
@@ -41,7 +41,7 @@ class Settings(Options):
         None,
         "K",
         "The length of a vector, or lsplm's pieces: a multiple of 8. Default: 8 for ffm, 32 for "
-        "lsplm, and for fm up to 256, by the size of the log.",
+        "lsplm, and for fm up to 512, by the size of the log.",
         low=8,
         high=1024,
     )

@@ -7,7 +7,7 @@ So training starts boldly, and starts again more gently for as long as that gain
 from array import array
 from collections.abc import Iterator
 from functools import cached_property
-from math import inf, isqrt, log, sqrt
+from math import inf, log, sqrt
 from typing import NamedTuple
 
 from cfrec import progress
@@ -27,7 +27,9 @@ from cfrec.jit.lanes import LANES
 
 MAX_WEIGHTS = 250_000_000
 _AMPLE_WEIGHTS = 32_000_000  # fm's default rank stays within these
-_PACES = 1, 1 / 3, 1 / 10, 1 / 30
+_ROWS_A_FACTOR = 128  # of the rarer label
+_PACES = 1, 1 / 3, 1 / 10, 1 / 30, 1 / 100, 1 / 1000
+_USUAL_FIELDS = 12  # the steps of more fields add up, so each is shorter
 # Shares of the base rate's loss: below the first, a log is foreseeable; above the other, noisy.
 _FORESEEABLE, _NOISY = 0.5, 0.85
 _GAIN, _SETBACK = 0.0005, 0.005  # of the loss, in one pass
@@ -47,17 +49,22 @@ class Recipe(NamedTuple):
 
 class Outcome(NamedTuple):
     loss: float  # on the validation rows, or else on the training rows
+    blind: float  # the base rate's loss there
     pace: float
     epochs: int
     network: Network
+
+    @property
+    def foresees(self) -> bool:
+        return self.loss < _FORESEEABLE * self.blind
 
 
 def _recipe(algo: str, rank: int) -> Recipe:
     return {
         "lr": Recipe(0.3, 0.0),
-        "fm": Recipe(min(0.4, 3.2 / sqrt(rank or 1)), 0.001, 0.2),
+        "fm": Recipe(min(0.4, 3.2 / sqrt(rank or 1)), 0.0005, 0.13),
         "ffm": Recipe(0.4, 0.002, 0.1),
-        "lsplm": Recipe(0.5, 0.00005, 0.1, 0.001),
+        "lsplm": Recipe(1.0, 0.00002, 0.1, 0.3),
         "gbdt-lr": Recipe(0.3, 0.0),
     }[algo]
 
@@ -65,7 +72,7 @@ def _recipe(algo: str, rank: int) -> Recipe:
 def rank_for(settings: Settings, encoder: Encoder, labels: bytes) -> int:
     """Refuses a model that is too large, before any memory is taken."""
     fewer = min(labels.count(0), labels.count(1))
-    ample = min(isqrt(fewer), 256, _AMPLE_WEIGHTS // encoder.size) // LANES * LANES
+    ample = min(fewer // _ROWS_A_FACTOR, 512, _AMPLE_WEIGHTS // encoder.size) // LANES * LANES
     rank = settings.rank or {"fm": max(ample, LANES), "ffm": 8, "lsplm": 32}.get(settings.algo, 0)
     if (size := encoder.size * width_of(settings.algo, rank, encoder)) > MAX_WEIGHTS:
         largest = max(encoder.fields, key=lambda field: field.size)
@@ -106,14 +113,11 @@ class Training:
                 outcome = self._run(pace, _NOISY * self._blind if pace == 1 else inf)
                 if outcome and (not best or outcome.loss < best.loss):
                     best = outcome
-                if best and (self.foresees(best) or (best.pace > pace and best.loss < self._blind)):
+                if best and (best.foresees or (best.pace > pace and best.loss < self._blind)):
                     break
         if not best:
             raise DataError(f"The training diverged. Use a smaller {named('learning_rate')}.")
         return best
-
-    def foresees(self, outcome: Outcome) -> bool:
-        return outcome.loss < _FORESEEABLE * self._blind
 
     def again(self, outcome: Outcome) -> Network:
         """The training that had this outcome on other rows."""
@@ -140,7 +144,7 @@ class Training:
             loss, least = log_loss(chances, check.labels), best.loss if best else inf
             idle = 0 if loss < least * (1 - _GAIN) else idle + 1
             if loss < least:
-                best = Outcome(loss, pace, epoch, network.copy())
+                best = Outcome(loss, self._blind, pace, epoch, network.copy())
             if idle == patience or loss > min(least * (1 + _SETBACK), worth_going_on):
                 break
         return best
@@ -172,6 +176,7 @@ class Training:
 
     def _start(self, pace: float) -> tuple[Network, Descent]:
         settings, base = self._settings, self._base
+        pace *= min(1, sqrt(_USUAL_FIELDS / len(self._encoder.fields)))
         recipe, width = (
             _recipe(settings.algo, self._rank),
             width_of(settings.algo, self._rank, self._encoder),
@@ -185,7 +190,7 @@ class Training:
         descent = Descent(
             array("f", [1]) * len(linear),
             array("f", [recipe.caution]) * len(vectors),
-            *((0.1, 0.0) if width else (rate, penalty)),
+            *((min(0.1, pace), 0.0) if width else (rate, penalty)),
             rate,
             penalty,
         )

@@ -1,14 +1,18 @@
 import sys
 import time
+from typing import TYPE_CHECKING
 
 from cfrec import progress
 from cfrec.cli.clicks.logs import Lessons, Reading
 from cfrec.cli.command import command, protect
 from cfrec.cli.terminal import is_terminal
 from cfrec.clicks.options import Roles, Settings, reading_of
-from cfrec.errors import UsageError, counted, quoted
+from cfrec.errors import UsageError, counted, listed
 from cfrec.files import MODEL
 from cfrec.options import Options, option
+
+if TYPE_CHECKING:
+    from cfrec.clicks.fitting import Fitter
 
 
 class Saving(Options):
@@ -34,19 +38,21 @@ def fit(logs: Lessons, roles: Roles, settings: Settings, reading: Reading, savin
     started = time.perf_counter()
     fitter = fitter_of(logs.data, logs.valid, roles, reading_of(reading), settings.seed)
     protect(fitter.inputs)
-    kinds: dict[str, list[str]] = {}
-    for field in fitter.encoder.fields:
-        kinds.setdefault(field.kind, []).append(quoted(field.column))
-    progress.note(
-        "Fields: " + "; ".join(f"{', '.join(own)} as {kind}" for kind, own in kinds.items()) + "."
-    )
+    progress.note(_described(fitter))
     model, outcome = fitter.fit(settings)
     model.save(saving.output)
-    rows = counted(
-        len((fitter.valid or fitter.train).labels),
-        "validation row" if fitter.valid else "training row",
-    )
+    kind = "validation" if fitter.valid else "training"
+    rows = counted(len((fitter.valid or fitter.train).labels), f"{kind} row")
     progress.note(
         f"Saved {saving.output} in {time.perf_counter() - started:.1f} s: {settings.algo} after "
-        f"{counted(outcome.epochs, 'epoch')}, with log loss {outcome.loss:.4f} on {rows}."
+        f"{counted(outcome.epochs, 'epoch')}, with log loss {outcome.loss:.4f} on {rows}, "
+        f"where the base rate has {outcome.blind:.4f}."
     )
+
+
+def _described(fitter: "Fitter") -> str:
+    kinds: dict[str, list[str]] = {}
+    roles = {column: f"the {role}" for role, column in fitter.roles.items()}
+    for field in fitter.encoder.fields:
+        kinds.setdefault(roles.get(field.column, field.kind), []).append(field.column)
+    return f"Fields: {'; '.join(f'{listed(own, 30)} as {kind}' for kind, own in kinds.items())}."
