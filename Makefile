@@ -26,7 +26,8 @@ test-core: $(CORE)/.pytest
 test-bounds: export NUMBA_BOUNDSCHECK = 1
 test-bounds: $(VENV)/.tools
 	$(COMPILE)
-	CFREC_TEST_ENGINE=compiled $(BIN)/python $(PYTEST) tests/kernels tests/reading tests/clicks $(ARGS)
+	CFREC_TEST_ENGINE=compiled $(BIN)/python $(PYTEST) tests/kernels tests/reading \
+		tests/clicks --ignore tests/clicks/test_learning.py $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """What the defaults reach, on a real log and on generated ones; and `clicks evaluate`."""
 
+import os
 import re
 from pathlib import Path
 from random import Random
@@ -9,6 +10,7 @@ import pytest
 import cfrec as api
 from bench import click_logs
 from cfrec.clicks import training
+from cfrec.clicks.metrics import log_loss
 from cfrec.clicks.options import ALGOS
 from click_helpers import HEADER, needs_clicks, shown, write_shown
 from helpers import as_csv, needs_linux, real, run, write
@@ -16,10 +18,9 @@ from helpers import as_csv, needs_linux, real, run, write
 pytestmark = needs_clicks
 
 
-@pytest.mark.skipif("os.environ.get('NUMBA_BOUNDSCHECK')", reason="too slow with checks")
 @pytest.mark.parametrize(
     ("algo", "auc"),
-    [("lr", 0.938), ("fm", 0.985), ("ffm", 0.98), ("lsplm", 0.97), ("gbdt-lr", 0.98)],
+    [("lr", 0.938), ("fm", 0.986), ("ffm", 0.98), ("lsplm", 0.97), ("gbdt-lr", 0.98)],
 )
 def test_frappe(algo, auc):
     train, valid, test = (real(f"frappe/{name}.csv.gz") for name in ("train", "valid", "test"))
@@ -70,8 +71,6 @@ def test_a_tiny_table(algo):
 @needs_linux
 @pytest.mark.parametrize("algo", ["ffm", "gbdt-lr"])
 def test_a_seed_gives_the_same_bytes_on_any_number_of_cores(cfrec, algo):
-    import os
-
     fit = f"clicks fit --data {write_shown()} --algo {algo} -o"
     cfrec(f"{fit} a.cfrec")
     cfrec(f"{fit} other.cfrec --seed 1")
@@ -82,8 +81,6 @@ def test_a_seed_gives_the_same_bytes_on_any_number_of_cores(cfrec, algo):
 
 
 def test_the_best_pass_on_the_validation_rows_is_saved(cfrec):
-    from cfrec.clicks.metrics import log_loss
-
     fit = f"clicks fit --data {write_shown()} --valid {write_shown('valid.csv', 500, 1)} -o m.cfrec"
     said = cfrec(f"{fit} --learning-rate 0.4 --epochs 200").stderr
     epochs, loss = re.search(

@@ -2,8 +2,10 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
+from cfrec import progress
 from cfrec.clicks import boosting
 from cfrec.clicks.chance import deal, permute
 from cfrec.clicks.encoder import Encoder, Part, assemble
@@ -76,16 +78,17 @@ class Fitter:
     def fit(self, settings: Settings) -> tuple[ClickModel, Outcome]:
         """Rows that were held out to find the best training are learned too, in a last one."""
         rank, tries = rank_for(settings, self.encoder, self.train.labels), []
-        for trees in self._forests(settings):
-            best = Training(settings, rank, self.encoder, trees, self.train, self.valid).best()
-            tries.append((best, trees))
-            if best.foresees:
-                break
-        best, trees = min(tries, key=lambda each: each[0].loss)
-        network = best.network
-        if self._all_rows:
-            whole = self._encoded(self._data, self._all_rows)
-            network = Training(settings, rank, self.encoder, trees, whole, None).again(best)
+        training = partial(Training, settings, rank, self.encoder)
+        with progress.task(f"Training {settings.algo}", None, "row") as advance:
+            for trees in self._forests(settings):
+                tries.append((training(trees, self.train, self.valid, advance).best(), trees))
+                if tries[-1][0].foresees:
+                    break
+            best, trees = min(tries, key=lambda each: each[0].loss)
+            network = best.network
+            if self._all_rows:
+                whole = self._encoded(self._data, self._all_rows)
+                network = training(trees, whole, None, advance).again(best)
         is_libffm = self._data.log.is_libffm
         return ClickModel(self.encoder, network, trees, self.roles, is_libffm, self.inputs), best
 

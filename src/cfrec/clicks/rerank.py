@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from cfrec import progress
 from cfrec.clicks.column import Column, Origin
 from cfrec.clicks.encoder import Encoder, Part
-from cfrec.data.arrays import Lists, extend, gather, zeros
+from cfrec.data.arrays import Lists, Texts, extend, gather, unsound, zeros
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, UnknownIdError, UsageError, either, listed, named, quoted
 from cfrec.filters import Reranking
@@ -73,7 +73,7 @@ class Reranker:
             elif found:
                 self._take(column, *found.popitem(), len(users))
             elif "genres" in data.catalog and vocabulary.candidates("genres", [column]):
-                own = self._filled(column, "item", list(data.catalog["genres"]))
+                own = self._filled(column, "item", _padded(data.catalog["genres"], self._items))
                 if not any(encoder.knows_none(at, each.part.meanings) for at, each in own.items()):
                     self._fillings |= own
 
@@ -87,7 +87,7 @@ class Reranker:
             return [cells.get(name, "") for name in names]
         table = data.user_features if side == "user" else data.catalog | data.item_features
         if heading := _heading(column, side, table):
-            return [*table[heading], *[""] * (len(names) - len(table[heading]))]
+            return _padded(table[heading], len(names))
         return None
 
     def _take(self, column: str, side: str, cells: list[str], users: int) -> None:
@@ -182,6 +182,8 @@ class Reranker:
             array("I", [user]) * size for user, size in zip(self._users(members), lists.lengths)
         )
         extend(items := array("I"), lists.values)
+        if max(items, default=0) >= self._items:  # machine code would not notice
+            raise unsound()
         rows = {
             "user": array("I", b"".join(users)),
             "item": items,
@@ -199,6 +201,10 @@ class Reranker:
             else:
                 stranger = self._strangers.get(member.name, self._nobody)
                 yield stranger if member.user is None else member.user
+
+
+def _padded(cells: Texts, count: int) -> list[str]:
+    return [*cells, *[""] * (count - len(cells))]
 
 
 def _like_the_data(encoder: Encoder, data: Dataset, side: str) -> str | None:

@@ -94,13 +94,14 @@ class Training:
         trees: Trees | None,
         train: Labelled,
         valid: Labelled | None,
+        advance: progress.Advance,
     ) -> None:
         if trees:
             train = train._replace(rows=trees.with_leaves(train.rows))
             valid = valid._replace(rows=trees.with_leaves(valid.rows)) if valid else None
         self._settings, self._rank, self._encoder = settings, rank, encoder
         self._features = encoder.size + (trees.leaves if trees else 0)
-        self._train, self._valid = train, valid
+        self._train, self._valid, self._advance = train, valid, advance
         self._base = train.labels.count(1) / len(train.labels)
         self._stand_ins = list(self._untaught_others())
 
@@ -157,19 +158,14 @@ class Training:
         a_call = live.rows_a_call(rows) // passes.RUN + 1
         for epoch in range(count):
             compiled(permute)(runs, settings.seed * 1024 + epoch)
-            with progress.task(
-                f"Training {settings.algo}, pass {epoch + 1}", len(labels), "row"
-            ) as advance:
-                for part in stretches(len(runs), -(-len(runs) // _BLENDS)):
-                    for some in stretches(part.stop - part.start, a_call):
-                        own = view(runs)[part][some]
-                        learn(
-                            live.formula, live.weights, descent, rows, labels, own, live.scratch()
-                        )
-                        advance(len(own) * len(labels) // len(runs))
-                    blends += 1
-                    for values, latest in zip(mean.weights[:2], live.weights[:2]):
-                        compiled(passes.blend)(values, latest, 3 / (blends + 2))
+            for part in stretches(len(runs), -(-len(runs) // _BLENDS)):
+                for some in stretches(part.stop - part.start, a_call):
+                    own = view(runs)[part][some]
+                    learn(live.formula, live.weights, descent, rows, labels, own, live.scratch())
+                    self._advance(len(own) * len(labels) // len(runs))
+                blends += 1
+                for values, latest in zip(mean.weights[:2], live.weights[:2]):
+                    compiled(passes.blend)(values, latest, 3 / (blends + 2))
             for other, shares in self._stand_ins:
                 compiled(passes.average)(mean.weights, other, shares)
             yield mean
