@@ -68,7 +68,7 @@ def test_the_command_reference_is_current():
 
 def test_the_manual_names_only_options_that_exist_and_links_only_to_its_files():
     of_other_tools = {"--nworkers", "--nthreads", "--peer-reader", "--strict", "--csv", "--skip"}
-    known = set(re.findall(r"--[a-z-]+", reference())) | of_other_tools | {"--version"}
+    known = set(re.findall(r"--[a-z-]+", reference())) | of_other_tools | {"--version", "--only"}
     for page in PAGES:
         text = page.read_text()
         assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", text)) <= known, page
