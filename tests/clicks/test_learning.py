@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections import defaultdict
+from contextlib import nullcontext
 from pathlib import Path
 from random import Random
 
@@ -9,6 +11,7 @@ import pytest
 
 import cfrec as api
 from bench import click_logs
+from cfrec import progress
 from cfrec.clicks import training
 from cfrec.clicks.metrics import log_loss
 from cfrec.clicks.options import ALGOS
@@ -89,6 +92,13 @@ def test_the_best_pass_on_the_validation_rows_is_saved(cfrec):
     chances = api.open_clicks("m.cfrec").predict("valid.csv")
     assert f"{log_loss(chances, bytes(row[0] for row in shown(500, 1))):.4f}" == loss
     assert int(epochs) < 20
+
+
+def test_progress_counts_the_rows_and_a_last_training_takes_those_held_out(monkeypatch):
+    counts = defaultdict(list)
+    monkeypatch.setattr(progress, "task", lambda label, *_: nullcontext(counts[label].append))
+    api.fit_clicks(write_shown(count=1600), epochs=1, learning_rate=0.1)
+    assert sum(counts["Training ffm"]) == 1280 + 1600
 
 
 def test_a_training_that_diverges_saves_nothing(cfrec, monkeypatch):

@@ -191,6 +191,9 @@ def test_an_empty_value_is_unknown_and_the_context_comes_before_features(cfrec):
 
 def test_a_click_model_of_other_things_is_refused(cfrec):
     cfrec.error("recommend --demo --user 0 --rerank m.cfrec", "knows none of the items' values")
+    with open("orders.csv", "a") as file:
+        file.writelines(f"u1,new{item}\n" for item in range(30))
+    assert "does not know 30 of the 54 items" in cfrec(f"{RERANK} --user u3").stderr
     write("items.csv", as_csv([(f"i{i}", price(i), 1) for i in range(ITEMS)], "item,price,age"))
     cfrec.error(f"{RERANK} --user u3", "Both the users' and the items' features have 'age'")
     api.fit_clicks("shown.csv", ignore_col=["item", "genres", "price", "age"]).save("m.cfrec")

@@ -161,6 +161,10 @@ def test_bad_input_is_named(cfrec, text, message):
     assert not Path("m.cfrec").exists()
 
 
+def test_a_first_row_is_not_taken_for_a_header(cfrec):
+    cfrec.error(f"{FIT} {write('log.csv', ''.join(LINES[1:]))} --label-col 1", "needs a header")
+
+
 def test_bad_lines_and_labels_can_be_passed_over():
     text = "".join([*LINES[:9], "1,u1\n", "?,u1,i1,desk,20,a,1\n", *LINES[9:]])
     assert chances(write("log.csv", text), skip_bad_lines=True) == chances(write_shown())

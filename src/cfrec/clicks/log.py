@@ -90,6 +90,8 @@ class Log:
 
     def labels(self, column: Column) -> bytes:
         """0 or 1 for each row. Both must occur."""
+        if column.name.casefold() in _LABELS.keys() - {"t", "f", "y", "n"}:
+            raise DataError(f"{self.name} needs a header that names its columns. {self.shown()}")
         words = [
             re.sub(r"[.,]0+$", "", word.casefold().replace("\u2212", "-")) for word in column.words
         ]

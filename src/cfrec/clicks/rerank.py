@@ -106,6 +106,12 @@ class Reranker:
                 if is_id and side == "item":
                     raise DataError(f"{problem} Spell the ids alike in both logs.")
                 progress.warn(problem)
+            elif is_id and 2 * (new := meanings.features.count(self._encoder.firsts[at])) > len(
+                cells
+            ):
+                progress.note(
+                    f"The click model does not know {new:,} of the {len(cells):,} {side}s."
+                )
 
     def _filled(self, name: str, side: str, cells: Sequence[str]) -> dict[int, _Filling]:
         place = "The context" if side == "context" else f"The {side}s' features"
