@@ -9,7 +9,7 @@ PYTEST = -m pytest --numprocesses auto --dist worksteal
 COMPILE = $(BIN)/cfrec recommend --demo --all-users --engine compiled --quiet > /dev/null \
 	&& $(BIN)/python -c "from cfrec.clicks import engine; engine.start()"
 
-.PHONY: demo test test-core test-bounds lint format docs bench survey scale clean
+.PHONY: demo test test-core test-bounds lint format docs bench survey scale accuracy clean
 
 demo: $(VENV)/.core
 	@PATH="$(abspath $(BIN)):$$PATH" sh docs/tour.sh
@@ -26,7 +26,7 @@ test-core: $(CORE)/.pytest
 test-bounds: export NUMBA_BOUNDSCHECK = 1
 test-bounds: $(VENV)/.tools
 	$(COMPILE)
-	CFREC_TEST_ENGINE=compiled $(BIN)/python $(PYTEST) tests/kernels tests/reading \
+	CFREC_TEST_ENGINE=compiled $(BIN)/python $(PYTEST) tests/kernels tests/reading tests/models/auto tests/models/test_next.py \
 		tests/clicks --ignore tests/clicks/test_learning.py $(ARGS)
 
 lint: $(VENV)/.tools
@@ -46,6 +46,9 @@ bench: $(VENV)/.tools $(PEERS)/.peers
 
 survey scale: $(VENV)/.tools $(PEERS)/.peers
 	$(PEERS)/bin/python tests/bench/$@.py --cfrec $(BIN)/cfrec $(ARGS)
+
+accuracy: $(VENV)/.tools
+	$(BIN)/python tests/bench/accuracy.py $(ARGS)
 
 clean:
 	rm -rf $(VENV) $(CORE) $(PEERS) .bench dist

@@ -10,6 +10,7 @@ from random import Random
 
 import pytest
 
+import cfrec
 from cfrec.models.registry import MODELS
 
 ROOT = Path(__file__).parent.parent
@@ -52,6 +53,18 @@ def random_rows(seed, users=30, items=25, rows=250, ratings="stars"):
         part = rng.sample(own, min(len(own), rng.choice([1, 2, 3, 999])))
         made += [(f"copy{copy}", item, RATINGS[ratings](rng)) for item in part]
     return [*made, ("loner", "rarity", 1)]
+
+
+def with_times(rows, days=40):
+    """A time for each row that follows from its cells. Many are equal."""
+    return [(*row, 1_700_000_000 + 86400 * Random(repr(row)).randrange(days)) for row in rows]
+
+
+def data_for(algo, rows):
+    """With times for a model that uses them."""
+    if not MODELS[algo].settings.uses_times:
+        return cfrec.from_rows(rows)
+    return cfrec.from_rows(with_times([(*row, 1)[:3] for row in rows]), times=True)
 
 
 def as_csv(rows, header="user,item,rating"):

@@ -71,6 +71,12 @@ def test_letterboxds_zip():
     assert api.read_history("export.zip", films()) == {"14": 4, "5": -5, "11": 3}
 
 
+def test_items_come_in_the_order_of_their_dates():
+    newest_first = "title,rating,date\nEleven,4,2024-10-01\nLantern,3,2024/9/30\nEbb,5,2023-12-31\n"
+    undated = api.read_history(write("a.csv", newest_first.replace("date", "note")), films())
+    assert list(api.read_history(write("b.csv", newest_first), films())) == list(undated)[::-1]
+
+
 def test_the_note_tells_what_was_missed(monkeypatch):
     data, notes = films(), []
     monkeypatch.setattr(progress.reporter, "note", notes.append)

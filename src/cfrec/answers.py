@@ -32,7 +32,8 @@ class Lister:
     def answer(self, members: Sequence[Member], policy: Policy) -> Answers:
         """The lists of a block of members, for whom the model has been fitted."""
         policy = policy._replace(n=min(policy.n, len(self._data.items)))
-        return self.filled(_cut(self._ranked, members, policy), members, policy)
+        own = policy._replace(include_seen=policy.include_seen or self._model.settings.lists_seen)
+        return self.filled(_cut(self._ranked, members, own), members, policy)
 
     def similar_items(self, items: Sequence[int], policy: Policy) -> Lists:
         model = self._model

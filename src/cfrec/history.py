@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from cfrec import progress
@@ -24,6 +25,8 @@ _SITES = {"letterboxduri": 5, "const": 10, "exclusiveshelf": 5}  # a column of i
 _LETTERBOXD_FILES = ("watched.csv", "ratings.csv")
 _OWN_IDS = ("const", "isbn13", "isbn")  # unlike a site's numbers, these mean the same anywhere
 _YEARS = ("year", "releaseyear", "originalpublicationyear")
+_DATES = ("watcheddate", "dateread", "daterated", "date", "timestamp", "time", "dateadded")
+_SORTABLE_DATE = r"[0-9]{4}[-/.][0-9].{0,30}|[0-9]{1,20}"  # the year first, or a number
 _NOT_A_FILM = r"(?i).*(episode|game|podcast)"  # IMDb's types that borrow the titles of films
 _NUMBER = r"-?\d{1,3}(?:[.,]\d+)?(?:E[-+]\d\d?)?"  # a spreadsheet may write 4.5E+00
 _RATING = rf"({_NUMBER}) ?(?:(?:/|out of) ?([1-9]\d{{0,2}})|(%)|stars?|\*)?|([★⭐]+½?|½)☆*"
@@ -39,12 +42,16 @@ class Entry(NamedTuple):
     name: str
     items: Sequence[int]  # all that it may stand for
     rating: Rating | None
+    date: tuple[int, ...] = ()
 
 
 def read_history(
     path: StrPath, data: Dataset | Names, encoding: str | None = None
 ) -> dict[str, float]:
-    """{item: rating} for `liked`: a like is above 2.5 and up to 5, and a dislike is below 0."""
+    """{item: rating} for `liked`: a like is above 2.5 and up to 5, and a dislike is below 0.
+
+    The items are in the order of their dates, or else of the file.
+    """
     if not isinstance(data, Names):
         require_dataset(data)
     names = data if isinstance(data, Names) else Names(data)
@@ -54,7 +61,7 @@ def read_history(
         raise DataError(f"{source} lists nothing that was watched, read or rated.")
     scale, taken = _scale(source, [each for each in entries if each.rating])
     stars: dict[int, float] = {}
-    for _, items, rating in entries:
+    for _, items, rating, _ in entries:
         if len(items) == 1 and rating:
             stars[items[0]] = _on_common_scale(rating.value / (rating.scale or scale))
         elif len(items) == 1:
@@ -71,7 +78,11 @@ def read_history(
         f"Matched {len(stars):,} of {total:,} in {source}, "
         f"with {counted(dislikes, 'dislike')}.{taken}{missed}"
     )
-    return dict(zip(names.of("item", list(stars)), stars.values()))
+    dates = {
+        each.items[0]: each.date for each in sorted(entries, key=attrgetter("date")) if each.items
+    }
+    in_order = sorted(stars, key=dates.__getitem__)
+    return dict(zip(names.of("item", in_order), map(stars.__getitem__, in_order)))
 
 
 def _on_common_scale(share: float) -> float:
@@ -82,7 +93,7 @@ def _on_common_scale(share: float) -> float:
 
 def _scale(source: Source, rated: list[Entry]) -> tuple[int, str]:
     """The scale of the ratings that state none, and a sentence that says so."""
-    ratings = [(name, rating) for name, _, rating in rated if rating]
+    ratings = [(name, rating) for name, _, rating, _ in rated if rating]
     for name, (value, scale) in ratings:
         if value > (top := scale or _SCALES[-1]):
             raise DataError(f"{source}: {quoted(name)} is rated {value:g}, which is over {top}.")
@@ -186,7 +197,9 @@ def _tabled(
         if not re.match(_NOT_A_FILM, row.get("titletype", "")):
             for name in (title or id, row.get("originaltitle", "")):
                 items = items or _by_title(name, names, released)
-        yield Entry((title or id) + (f" ({released})" if released else ""), items, rating)
+        when = next((row[n] for n in _DATES if re.fullmatch(_SORTABLE_DATE, row.get(n, ""))), "")
+        date = tuple(map(int, re.findall("[0-9]+", when)))
+        yield Entry((title or id) + (f" ({released})" if released else ""), items, rating, date)
 
 
 def _typed(lines: list[str], names: Names, columns: dict[str, int]) -> Iterator[Entry]:

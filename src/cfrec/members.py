@@ -25,6 +25,7 @@ class Visitor(NamedTuple):
     seen: Sequence[int] = ()  # neither liked nor disliked
     user: int | None = None
     asks_model: bool = False  # else only the fallback serves them
+    today: Sequence[int] = ()  # the liked ones in the order given, with any repeats
 
 
 Member = int | Visitor
@@ -40,7 +41,7 @@ def visitor(
     data: Interactions,
     name: str,
     user: int | None,
-    rated: Iterable[tuple[int, float | None]],
+    rated: Sequence[tuple[int, float | None]],
     least: float,
 ) -> Visitor:
     """A dislike outweighs a like of the same item, and a rating a plain like."""
@@ -60,8 +61,9 @@ def visitor(
     known = own | {item: given[item] for item in liked if item in given}
     usual = fsum(known.values()) / len(known) if any(known.values()) else 1.0
     ratings = [known.get(item, usual) for item in liked]
+    in_order = [item for item, _ in rated if given.get(item, least) >= least]
     liked += [item for item in own if item not in today]
-    return Visitor(name, liked, ratings, disliked, seen, user, asks_model=True)
+    return Visitor(name, liked, ratings, disliked, seen, user, True, in_order)
 
 
 def demand_of(members: Sequence[Member]) -> Demand:
@@ -86,7 +88,7 @@ def of_member(data: Interactions, member: Member, policy: Policy | None = None) 
     permitted = policy.permitted if policy else None
     if user is not None and not member.ratings and len(member.liked) == len(data.by_user[user]):
         return Queries([user], items, blocked, permitted)  # today changes none of their likes
-    return Queries(None, items, blocked, permitted, member.ratings, user)
+    return Queries(None, items, blocked, permitted, member.ratings, user, member.today)
 
 
 def barred(data: Interactions, member: Member, policy: Policy) -> Sequence[int]:

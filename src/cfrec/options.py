@@ -6,7 +6,7 @@
 The flag, its help and default, the checks and the Python keyword all follow from that line.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from inspect import get_annotations
 from math import inf
 from types import NoneType
@@ -126,10 +126,12 @@ class Options:
     def replace(self, **changes: Any) -> Self:
         return type(self)(**self.values() | changes)
 
-    def words(self) -> list[str]:
+    def words(self, without: Container[str] = ()) -> list[str]:
         """The command-line words that give these values."""
         words = []
         for name, value in sorted(self.changed().items(), key=lambda pair: pair[0] == "seed"):
+            if name in without:
+                continue
             field = self.declared[name]
             if field.metavar == "TIME":
                 value = f"{value / 86400:.0f}d" if value % 86400 == 0 else f"{as_text(value)}s"

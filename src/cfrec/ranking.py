@@ -1,9 +1,10 @@
 """The one order of results: score descending at 12 significant digits, then id."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from heapq import nlargest
 from itertools import pairwise
-from math import inf
+from math import fsum, inf, log2
 from operator import sub
 
 from cfrec.digits import twelve_digits
@@ -54,6 +55,16 @@ def precedes(score: float, index: int, other_score: float, other: int) -> bool:
 def lowest_tie(score: float) -> float:
     """No score below this one can tie with `score`."""
     return score - abs(score) * TIE_MARGIN
+
+
+def ndcg(ranks: Sequence[int], relevant: int, n: int) -> float:
+    """Of a list of n with hits at these ranks, from 1, if so many items are relevant."""
+    return _gain(ranks) / _gain(range(1, min(relevant, n) + 1))
+
+
+@lru_cache(1 << 12)
+def _gain(ranks: Sequence[int]) -> float:
+    return fsum(1 / log2(rank + 1) for rank in ranks)
 
 
 def nth_largest(values: Collection[float], n: int) -> float:

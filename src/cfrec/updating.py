@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from cfrec import progress
 from cfrec.errors import DataError, UsageError, counted, named, quoted
@@ -62,7 +62,8 @@ def update(
                 forget(log, tables, kind, ids, options.fold_ids)
         if not len(log):
             raise DataError("That would forget every row. Delete the model instead.")
-        timed = old.data.interactions.times is not None
+        timed: bool | Literal["if readable"] = old.data.interactions.times is not None
+        timed = timed or (old.settings.uses_times and "if readable")
         fresh = journal.assemble_with_journal(
             log, past._replace(options=options, tables=tables), timed
         )

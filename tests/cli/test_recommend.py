@@ -265,7 +265,7 @@ def test_bad_data_exits_with_1(cfrec, line, fragment):
         ("recommend --user A --half-life 3m", "unit"),
         ("recommend --user A -o out.csv.gz", "plain text"),
         ("recommend --user A --encoding klingon", "--encoding"),
-        ("recommend --user A --user-features x.csv", "--algo fm"),
+        ("recommend --user A --user-features x.csv", "auto or fm"),
         ("recommend --all-users --shard 3/2", "--shard"),
         ("recommend --users-from - --data -", "standard input"),
         ("recommend --user A -o ratings.csv", "input"),

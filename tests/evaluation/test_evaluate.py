@@ -1,3 +1,4 @@
+import json
 import math
 import re
 import shlex
@@ -10,9 +11,10 @@ import pytest
 from cfrec import evaluate, from_rows
 from cfrec.batch.runner import Runner
 from cfrec.evaluation.budget import Budget
+from cfrec.evaluation.entries import entries_for
 from cfrec.evaluation.judge import HEAD_PERCENTS, Judge, make_rules
 from cfrec.evaluation.metrics import margin
-from cfrec.evaluation.scoring import compare, entries_for
+from cfrec.evaluation.scoring import compare
 from cfrec.evaluation.splits import Fold, Plan, folds_of
 from cfrec.kernels.python.search import Search
 from cfrec.models.registry import POPULAR, make_settings
@@ -75,7 +77,7 @@ def test_metrics_equal_trec_eval_on_the_lists_of_recommend(cfrec, n):
 
 def test_folds_are_averaged_and_their_lists_counted():
     data, runner = from_rows(clustered()), Runner()
-    folds, entries = list(folds_of(data, Plan(folds=3))), entries_for("usercf", 5, {})
+    folds, entries = list(folds_of(data, Plan(folds=3))), entries_for("usercf", {"k": 5})
     rules = make_rules(10, {}, None, False)
     each = [compare([fold], entries, rules, runner)[1].row for fold in folds]
     row = evaluate(data, "usercf", 5, folds=3)[1]
@@ -167,3 +169,44 @@ def test_tune_keeps_what_is_given_and_stops_at_its_budget(cfrec):
     assert "--damping log" in winner["settings"]
     assert "After 1 trial," in cfrec("tune --budget 1e-9 -o m.cfrec").stderr
     assert not Budget(trials=5).is_spent(4, 1e9)
+
+
+def test_any_settings_side_by_side(cfrec):
+    ask = "evaluate --algo usercf,itemcf --damping none,log --normalize none,sum --binary yes,no"
+    result = cfrec(f"{ask} --k 3,9 --report r.html --format json")
+    rows = json.loads(result.stdout)[1:]
+    assert [row["algo"] for row in rows] == ["usercf"] * 8 + ["itemcf"] * 16
+    for row in rows[::5]:
+        alone = cfrec.rows(f"evaluate --algo {row['algo']} --k {row['k']} {row['settings'] or ''}")
+        assert alone[1] == row
+    best = max(rows, key=lambda row: row["ndcg"])
+    name = f"Best: {best['algo']} {best['settings'] or ''}".strip() + f", k {best['k']},"
+    assert name in result.stderr
+    assert name in unescape(Path("r.html").read_text())
+
+
+def test_lists_of_settings_in_python_and_none_for_an_option_that_is_not_set(cfrec):
+    rows = evaluate(from_rows(clustered()), "usercf", min_rating=[None, 4])
+    assert [row["settings"] for row in rows] == [None, None, "--min-rating 4"]
+    assert len({row["users"] for row in rows}) == 1
+    found = cfrec.rows("evaluate --algo usercf --min-rating none,4")
+    assert [row["ndcg"] for row in found] == pytest.approx([row["ndcg"] for row in rows])
+
+
+def test_combinations_that_mean_nothing_are_left_out_but_no_value_is(cfrec):
+    result = cfrec("evaluate --algo usercf --similarity cosine,jaccard --alpha 0.5,0.2")
+    assert (len(result.stdout.splitlines()), "Left out 1 row" in result.stderr) == (5, True)
+    cfrec.error("evaluate --similarity jaccard --alpha 0.5,0.2", "shape the cosine", status=2)
+    many = ",".join(map(str, range(1, 40)))
+    cfrec.error(f"evaluate --k {many} --shrink {many}", "limit is 1,000", status=2)
+
+
+def test_when_popularity_wins_the_next_thing_to_try_is_named(cfrec):
+    rows = [(user, f"own{user}") for user in range(9)] + [("a", "hit"), ("b", "hit")]
+    write("train.csv", as_csv(rows, "user,item"))
+    write("test.csv", as_csv([(user, "hit") for user in range(9)], "user,item"))
+    ask = "evaluate --data train.csv --test test.csv"
+    assert "Try --algo auto" in cfrec(ask).stderr
+    assert "cfrec tune" in cfrec(f"{ask} --algo auto").stderr
+    write("test.csv", as_csv([(user, "hit") for user in range(9)] + rows, "user,item"))
+    assert "so try --include-seen" in cfrec(f"{ask} --algo auto").stderr

@@ -56,6 +56,12 @@ def test_splits_by_time_do_not_leak_the_future(seed):
     assert all(time[pair] <= last.get(pair[0], 99) for pair in train)
 
 
+def test_the_last_row_among_equal_times_is_no_particular_id():
+    rows = [(user, item, 1, 7) for user in range(200) for item in "ab"]
+    ((_, test),) = parts(rows, Plan(split="last"))
+    assert 70 < sum(item == "a" for _, item in test) < 130
+
+
 def test_a_split_that_cannot_be_made_says_so():
     with pytest.raises(cfrec.DataError, match="test set empty"):
         parts([("u", "a", 1, 5), ("v", "a", 1, 5)], Plan(split="time"))

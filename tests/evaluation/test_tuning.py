@@ -20,7 +20,7 @@ def tuned(default, by_user):
     def outcome(settings):
         scores = by_user(settings)
         metrics = dict.fromkeys(("ndcg", "rmse"), fmean(scores))
-        return Outcome(metrics, 0, dict(enumerate(scores)), [])
+        return Outcome(metrics, 0, dict(enumerate(scores)), [], settings)
 
     judge = SimpleNamespace(train=from_rows([(1, 2, 3)]), outcome=outcome, sample=lambda *_: None)
     return Tuner(judge, [default], set(), 0).run(Budget(trials=150))

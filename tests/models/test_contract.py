@@ -6,7 +6,17 @@ from random import Random
 import pytest
 
 import cfrec
-from helpers import ALGOS, CASES, RATINGS, as_csv, assert_same_list, contents, random_rows, write
+from helpers import (
+    ALGOS,
+    CASES,
+    RATINGS,
+    as_csv,
+    assert_same_list,
+    contents,
+    data_for,
+    random_rows,
+    write,
+)
 from oracle import Oracle, capped, top
 
 pytestmark = pytest.mark.usefixtures("engine")
@@ -20,14 +30,18 @@ GENRES = {
 }
 
 
-@pytest.fixture(params=ALGOS)
+# The other tests are of lists of new items, which `again` does not make.
+for_again_too = pytest.mark.parametrize("algo", ALGOS)
+
+
+@pytest.fixture(params=[each for each in ALGOS if each != "again"])
 def algo(request):
     return request.param
 
 
 @pytest.fixture
 def model(algo):
-    return cfrec.Recommender(cfrec.from_rows(ROWS), algo)
+    return cfrec.Recommender(data_for(algo, ROWS), algo)
 
 
 @pytest.fixture
@@ -47,6 +61,7 @@ def test_lists_are_ordered_unseen_and_no_longer_than_n(model, algo):
     assert len(model.recommend("20", 7)) == 7
 
 
+@for_again_too
 def test_a_short_list_starts_a_longer_one(model):
     assert model.recommend("20", 3) == model.recommend("20", 10**30)[:3]
 
@@ -64,6 +79,7 @@ def test_seen_items_can_be_included(model):
     assert {row.item for row in rows} > {row.item for row in model.recommend("20", 999)}
 
 
+@for_again_too
 def test_an_unknown_user_is_an_error_or_gets_the_fallback(model):
     with pytest.raises(cfrec.UnknownIdError, match="'nobody'"):
         model.recommend("nobody")
@@ -78,6 +94,7 @@ def test_a_visitor_gets_a_list_without_the_liked_items(model):
     assert not {"0", "1"} & set(items)
 
 
+@for_again_too
 @pytest.mark.parametrize(
     "who",
     [
@@ -96,6 +113,7 @@ def test_contributions_add_up_to_the_score(model, who):
         assert fsum(parts) == pytest.approx(row.score, rel=1e-9)
 
 
+@for_again_too
 def test_nothing_is_similar_to_itself(model):
     neighbours = model.similar_items("0", 999)
     assert neighbours
@@ -103,11 +121,13 @@ def test_nothing_is_similar_to_itself(model):
     assert list(neighbours.items()) == top(neighbours, 999)
 
 
+@for_again_too
 def test_the_order_of_rows_changes_nothing(model, algo):
-    shuffled = cfrec.Recommender(cfrec.from_rows(Random(1).sample(ROWS, len(ROWS))), algo)
+    shuffled = cfrec.Recommender(data_for(algo, Random(1).sample(ROWS, len(ROWS))), algo)
     assert list(cfrec.recommend_many(shuffled)) == list(cfrec.recommend_many(model))
 
 
+@for_again_too
 def test_alone_in_a_batch_and_from_a_file_are_the_same(model):
     alone = [row for user in USERS for row in model.recommend(user)]
     assert list(cfrec.recommend_many(model, USERS, jobs=2)) == alone
@@ -119,9 +139,10 @@ def test_alone_in_a_batch_and_from_a_file_are_the_same(model):
     assert opened.explain("20", alone[0].item) == model.explain("20", alone[0].item)
 
 
+@for_again_too
 @pytest.mark.parametrize("ratings", RATINGS)
 def test_scores_are_finite_for_any_ratings(algo, ratings):
-    model = cfrec.Recommender(cfrec.from_rows(random_rows(4, ratings=ratings)), algo)
+    model = cfrec.Recommender(data_for(algo, random_rows(4, ratings=ratings)), algo)
     scores = [row.score for row in cfrec.recommend_many(model)]
     assert scores
     assert all(map(isfinite, scores))
@@ -129,7 +150,7 @@ def test_scores_are_finite_for_any_ratings(algo, ratings):
 
 @pytest.mark.parametrize("binary", [False, True])
 def test_a_dislike_is_seen_but_is_no_link(algo, binary):
-    data = cfrec.from_rows(random_rows(4, ratings="signed"))
+    data = data_for(algo, random_rows(4, ratings="signed"))
     default, explicit, lower = (
         list(cfrec.recommend_many(cfrec.Recommender(data, algo, binary=binary, min_rating=least)))
         for least in (None, 0, -9)
@@ -140,7 +161,10 @@ def test_a_dislike_is_seen_but_is_no_link(algo, binary):
 
 @pytest.mark.parametrize(("name", "least"), [("05-thumbs", None), ("04-nobody-liked", 4)])
 def test_an_item_that_nobody_liked_is_in_no_list(algo, name, least):
-    model = cfrec.Recommender(cfrec.load(CASES / f"{name}.csv"), algo, min_rating=least)
+    rated = [
+        (*pair, rating) for pair, rating in contents(cfrec.load(CASES / f"{name}.csv")).items()
+    ]
+    model = cfrec.Recommender(data_for(algo, rated), algo, min_rating=least)
     rows = model.recommend("me")
     assert {row.item: row.score for row in rows}["good"] == rows[0].score  # popularity has a tie
     everything = cfrec.Filters(include_seen=True)
@@ -180,11 +204,12 @@ def test_the_fallback_heeds_dislikes(model):
 
 
 def test_a_user_with_a_basket_is_a_visitor_with_both(algo):
-    model = cfrec.Recommender(cfrec.from_rows([row[:2] for row in ROWS]), algo)
+    model = cfrec.Recommender(data_for(algo, [row[:2] for row in ROWS]), algo)
     both = ["4", "5", *(item for user, item, _ in ROWS if user == "20")]
     rows = model.recommend("20", liked=both[:2])
     assert {row.user for row in rows} == {"20"}
-    assert [row[1:] for row in rows] == [row[1:] for row in model.recommend(liked=both)]
+    if not model.settings.uses_times:  # for the others, the user's own items have their times
+        assert [row[1:] for row in rows] == [row[1:] for row in model.recommend(liked=both)]
     hidden = cfrec.Filters(exclude_pairs=[("20", rows[0].item)])
     assert model.recommend("20", liked=both[:2], filters=hidden)[0].item == rows[1].item
 
@@ -192,10 +217,17 @@ def test_a_user_with_a_basket_is_a_visitor_with_both(algo):
 def test_a_visitors_explanation_names_their_items(model, algo):
     first = model.recommend(liked=["0", "4"])[0].item
     reasons = {part.because for part in model.explain(item=first, liked=["0", "4"])}
+    if algo == "auto":  # its reasons are sentences
+        assert {word for reason in reasons for word in reason.split()} & {*ITEMS, *USERS} <= {
+            "0",
+            "4",
+        }
+        return
     expected = {"popularity"} if algo == "popular" else {"0", "4"}
     assert reasons - {"the item, for anyone"} == expected
 
 
+@for_again_too
 @pytest.mark.parametrize("most", [1, 2, 5])
 def test_the_cap_on_genres_is_exact_and_binds_the_fallback(shop, most):
     plain = cfrec.Filters(exclude_genres=["D"])
@@ -224,10 +256,11 @@ def test_filters_on_similar_apply_before_the_cut(shop):
         assert list(shop.similar_items(item, 1, filters=far)) == list(everything)[20:21]
 
 
+@for_again_too
 def test_a_rating_must_be_a_number(model):
     with pytest.raises(cfrec.UsageError, match="rating"):
         model.recommend(liked={"0": float("nan")})
 
 
 def test_one_interaction_is_enough(algo):
-    assert cfrec.Recommender(cfrec.from_rows([("u", "i")]), algo).recommend("u") == []
+    assert cfrec.Recommender(data_for(algo, [("u", "i")]), algo).recommend("u") == []

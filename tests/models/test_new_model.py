@@ -116,6 +116,8 @@ def test_only_the_registry_knows_one_model_from_another():
     source = ROOT / "src/cfrec"
     # A migration speaks of the names in old files, whatever the models are called today.
     exempt = {source / "models/registry.py", source / "store/migrations.py"}
+    exempt |= set(source.glob("models/auto/*.py"))  # which is made of the others
+    exempt |= set(source.glob("clicks/**/*.py"))  # which has an fm of its own
     for path in set(source.rglob("*.py")) - exempt:
         others = MODELS.keys() - {path.stem, path.parent.name}
         modules = {f"cfrec.models.{algo}" for algo in others}
@@ -123,8 +125,8 @@ def test_only_the_registry_knows_one_model_from_another():
             if isinstance(node, ast.ImportFrom):
                 names = (f"{node.module}.{alias.name}".split(".") for alias in node.names)
                 assert not {".".join(parts[:3]) for parts in names} & modules, path
-            elif isinstance(node, ast.Constant):  # "popular" is also a value of --fallback
-                assert node.value not in others - {POPULAR.algo}, (path, node.lineno)
+            elif isinstance(node, ast.Constant):  # these are also a fallback and an engine
+                assert node.value not in others - {POPULAR.algo, "auto"}, (path, node.lineno)
             elif isinstance(node, ast.Compare | ast.MatchValue):
                 values = {part.value for part in ast.walk(node) if isinstance(part, ast.Constant)}
-                assert not values & MODELS.keys(), (path, node.lineno)
+                assert not values & MODELS.keys() - {"auto"}, (path, node.lineno)

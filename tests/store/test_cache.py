@@ -8,9 +8,10 @@ import pytest
 
 from cfrec import Recommender, load
 from cfrec.kernels.python.search import Search
+from cfrec.models import registry
 from cfrec.reading import joining
 from cfrec.store import cache
-from helpers import ALGOS, CFREC, as_csv, random_rows, write
+from helpers import ALGOS, CFREC, as_csv, random_rows, with_times, write
 
 OLD = "user,item,rating\nA,a,1\nB,a,1\nB,b,4\n"
 NEW = OLD.replace("4", "5")
@@ -46,13 +47,13 @@ def fresh(cfrec, line=QUERY):
 def test_a_second_query_neither_parses_nor_searches_nor_trains(
     cfrec, age, parses, algo, monkeypatch
 ):
-    write("ratings.csv", as_csv(random_rows(1)))
+    write("ratings.csv", as_csv(with_times(random_rows(1)), "user,item,rating,time"))
     line = f"recommend --user 20 --algo {algo} --min-rating 2"
     first = cfrec(line).stdout
     with monkeypatch.context() as patch:
         patch.delattr(Search, "_row")
-        if algo in ("fm", "ease"):
-            patch.setattr(f"cfrec.models.{algo}.model.{algo.upper()}.train", None)
+        if not (model := registry.model_class(algo)).fits_in_parts:
+            patch.setattr(model, "fit", None)
         assert cfrec(line).stdout == first
     assert len(parses) == 1
     for more in ("--user 0", "--k 2", "--user 0 --user 1", "--binary"):

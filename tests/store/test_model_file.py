@@ -147,7 +147,7 @@ def test_format_1_opens_for_learned_models(algo):
     ]
 
 
-@pytest.mark.parametrize("algo", ALGOS)
+@pytest.mark.parametrize("algo", [a for a in ALGOS if a not in ("next", "again", "auto")])
 def test_format_1_follows_todays_rule_for_dislikes(cfrec, algo):
     """Each was saved from 05-thumbs.csv with k 1."""
     line = f"recommend --all-users --algo {algo} --k 1"

@@ -30,6 +30,9 @@ FORMAT_2 = {
     "usercf": "--title-col none --min-rating 2 --catalog names.csv",
     "itemcf": "--algo itemcf --repeats sum --fold-ids --where item!=i3",
     "popular": "--algo popular --half-life 3d",
+    "next": "--algo next",
+    "again": "--algo again",
+    "auto": "--algo auto",
     "ease": "--algo ease",
     "fm": "--algo fm --factors 2 --item-features names.csv",
 }

@@ -22,7 +22,7 @@ class Shop:
 
     def __init__(self, seed, algo):
         self.rng = rng = Random(seed)
-        self.fold, self.timed = rng.random() < 0.3, rng.random() < 0.7
+        self.fold, self.timed = rng.random() < 0.3, rng.random() < 0.7 or algo == "next"
         self.values = rng.choice([None, *VALUES.values()])
         self.size = rng.choice([9, 9, 300])  # few ids give many repeats
         self.options = [f"--algo {algo}", *["--fold-ids"] * self.fold]
@@ -114,6 +114,12 @@ def check(cfrec, seed, algo):
 @pytest.mark.parametrize("algo", ["usercf", "itemcf", "popular"])
 @pytest.mark.parametrize("seed", range(15))
 def test_counting_models(cfrec, seed, algo):
+    check(cfrec, f"{algo}{seed}", algo)
+
+
+@pytest.mark.parametrize("algo", ["next", "again", "auto"])
+@pytest.mark.parametrize("seed", range(8))
+def test_models_of_times_and_repeats(cfrec, seed, algo):
     check(cfrec, f"{algo}{seed}", algo)
 
 

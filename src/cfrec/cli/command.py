@@ -44,7 +44,9 @@ class Quiet(Options):
 def command(
     without: Collection[str] = (), several: Mapping[str, str] = {}
 ) -> Callable[[Callable[..., None]], "Command"]:
-    """The command does `without` some options. Those in `several` take lists, and this default."""
+    """The command does `without` some options. Those in `several` take lists, and any default
+    that it has for them.
+    """
     return lambda function: Command(function, without, several)
 
 
@@ -55,6 +57,13 @@ def protect(inputs: Iterable[str], loaded: bool = True) -> None:
     for path, extensions in outputs:
         if loaded or not os.path.exists(path):  # it may yet turn out to be an input
             check_extension(path, extensions)
+
+
+def as_flags(message: str) -> str:
+    """With its options spelled as this command takes them."""
+    running = click.get_current_context().command
+    assert isinstance(running, Command)
+    return running.spelled(message)
 
 
 def saves_a_model() -> bool:
@@ -88,7 +97,7 @@ class Command(click.Command):
         return [_parameter(self._options[name], self._several.get(name)) for name in names]
 
     def invoke(self, ctx: click.Context) -> None:
-        progress.reporter = TerminalReporter(ctx.params["quiet"], self._spelled)
+        progress.reporter = TerminalReporter(ctx.params["quiet"], self.spelled)
         try:
             groups = {name: self._given(ctx, group) for name, group in self._groups.items()}
             self._check_files(ctx)
@@ -100,9 +109,9 @@ class Command(click.Command):
                 )
         except UsageError as error:
             hint = f"\nTry 'cfrec {self.name} --help' for help."
-            raise click.UsageError(self._spelled(error.text) + hint, None) from error
+            raise click.UsageError(self.spelled(error.text) + hint, None) from error
         except CfrecError as error:
-            raise click.ClickException(self._spelled(error.text)) from error
+            raise click.ClickException(self.spelled(error.text)) from error
 
     def _given(self, ctx: click.Context, group: Any) -> Any:
         return group(**{name: ctx.params[name] for name in group.declared if _is_typed(ctx, name)})
@@ -121,7 +130,7 @@ class Command(click.Command):
             raise UsageError("Only one option can read standard input.")
         protect(inputs, loaded=False)
 
-    def _spelled(self, message: str) -> str:
+    def spelled(self, message: str) -> str:
         def spell(name: str, value: str) -> str:
             if value in ("True", "False"):
                 takes_value = name in self._options and self._options[name].metavar
@@ -198,16 +207,17 @@ class Duration(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 
 class Several(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    """Values separated by commas."""
+    """Values separated by commas. "none" is an option that is not set."""
 
     name = "list"
 
-    def __init__(self, each: Any) -> None:
-        self._each = each
+    def __init__(self, each: Any, may_be_none: bool = False) -> None:
+        self._each, self._none = each, ["none"] * may_be_none
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         parts = (part.strip() for part in str(value).split(","))
-        return list(dict.fromkeys(self._each.convert(part, param, ctx) for part in parts))
+        values = (None if p in self._none else self._each.convert(p, param, ctx) for p in parts)
+        return list(dict.fromkeys(values))
 
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
         done, comma, last = incomplete.rpartition(",")
@@ -231,8 +241,13 @@ def _parameter(declared: Option, several_by_default: str | None) -> click.Parame
     if declared.positional:
         count = -1 if declared.repeatable else 1
         return click.Argument([declared.name], True, metavar=metavar, type=kind, nargs=count)
-    if several_by_default:
-        kind, metavar, default = Several(kind), f"{metavar},...", several_by_default
+    form: dict[str, Any] = {"is_flag": True} if metavar is None else {}
+    if several_by_default is not None:
+        if metavar is None:
+            metavar, default, form = "[yes,no]", None, {"is_flag": False, "flag_value": "yes"}
+        else:
+            metavar, default = f"{metavar},...", several_by_default or default
+        kind = Several(kind, may_be_none=declared.default is None)
     return click.Option(
         [*declared.short.split(), flag(declared.name)],
         metavar=metavar,
@@ -241,7 +256,7 @@ def _parameter(declared: Option, several_by_default: str | None) -> click.Parame
         multiple=declared.repeatable,
         shell_complete=_complete_item if metavar == "ITEM" or declared.name == "item" else None,
         show_default=default not in (None, (), ...) and not declared.writes,
-        **({"is_flag": True} if metavar is None else {}),
+        **form,
         **({"required": True} if default is ... else {"default": default}),
     )
 

@@ -5,7 +5,7 @@ from typing import Literal
 import click
 
 from cfrec import progress
-from cfrec.cli.command import ModelOptions, command
+from cfrec.cli.command import ModelOptions, as_flags, command
 from cfrec.cli.output import Destination
 from cfrec.cli.request import Origin
 from cfrec.cli.splitting import Test
@@ -32,7 +32,7 @@ class Comparison(Options):
 
 @command(
     without=("model", "scheduler", "shard"),
-    several={"algo": ",".join(COMPARED), "k": str(all_options()["k"].default)},
+    several=dict.fromkeys(all_options(), "") | {"algo": ",".join(COMPARED)},
 )
 def evaluate(
     comparison: Comparison,
@@ -45,24 +45,30 @@ def evaluate(
 ) -> None:
     """Measure models on held-out rows, beside popularity.
 
+    Every model option takes a list, and each combination gets a row.
+
     \b
     Examples:
       cfrec evaluate --demo --split kfold
       cfrec evaluate --data ratings.csv --algo usercf,itemcf --k 5,20,80 --report out.html
+      cfrec evaluate --demo --damping none,log --binary yes,no
     """
+    from cfrec.evaluation.entries import entries_for
     from cfrec.evaluation.judge import make_rules
-    from cfrec.evaluation.report import html_report, verdict
-    from cfrec.evaluation.scoring import compare, entries_for
+    from cfrec.evaluation.report import html_report
+    from cfrec.evaluation.scoring import compare
+    from cfrec.evaluation.verdict import verdict
 
     algos = options.pop("algo", [RATER.algo] if "objective" in options else COMPARED)
-    entries = entries_for(algos, options.pop("k", None), options)
+    entries = entries_for(algos, options)
     rules = make_rules(test.n, options, comparison.fallback, test.include_seen)
-    models, seed = [entry.settings for entry in entries], options.get("seed", 0)
+    models, seed = [entry.settings for entry in entries], options.get("seed", [0])[0] or 0
     data, folds = test.load(origin, reading, models, seed, bool(comparison.fallback))
     report = comparison.report
     with replacing(report) if report else nullcontext() as page, sharing.runner() as runner:
         results = compare(folds, entries, rules, runner)
         rows = [result.row for result in results]
+        said = verdict(results, test.n) if rows[1:] else ""
         if page:
             sizes = data.interactions
             about = (
@@ -70,12 +76,11 @@ def evaluate(
                 f"{len(sizes.items):,} items. Tested on {rows[0]['users']:,} lists, against "
                 f"{test.test or test}, with seed {seed}."
             )
-            page.write(
-                html_report(results, test.n, about, _command(origin)).encode(errors="replace")
-            )
+            html = html_report(results, test.n, about, as_flags(said), _command(origin))
+            page.write(html.encode(errors="replace"))
     destination.write(list(rows[0]), [tuple(row.values()) for row in rows])
-    if len(rows) > 1:
-        progress.note(verdict(results, test.n))
+    if said:
+        progress.note(said)
 
 
 def _command(origin: Origin) -> str:

@@ -72,6 +72,8 @@ def dataset(
     times = times or any(settings.needs_times for settings in models)
     if times is True and origin.demo:
         raise DataError("This needs times, and the toy set has none. Use --data.")
+    if not times and any(settings.uses_times for settings in models):
+        times = "if readable"
     for settings in models:
         registry.model_class(settings.algo)  # a missing extra is reported before a long read
     features = any(settings.uses_features for settings in models)

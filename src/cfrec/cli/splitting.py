@@ -32,6 +32,7 @@ class Test(Plan):
         if self.test is not None:
             test = load(
                 self.test,
+                times=data.interactions.times is not None and "if readable",
                 updatable=False,
                 **reading.replace(**dict.fromkeys(SideFiles.declared)).changed(),
             )

@@ -34,24 +34,25 @@ def tune(
 
     The search runs on a validation split of the training rows. The winner is then shown beside
     the default and popularity on the test split, and fitted again on all the data.
-    Models whose extra is not installed take no part.
+    Models whose extra is not installed take no part, and next only under a split by time.
 
     \b
     Examples:
       cfrec tune --demo --trials 10 -o best.cfrec
       cfrec tune --data ratings.csv --algo usercf,itemcf --budget 30 -o best.cfrec
     """
+    from cfrec.evaluation.entries import Entry, with_baselines
     from cfrec.evaluation.judge import Judge, make_rules
-    from cfrec.evaluation.report import verdict
-    from cfrec.evaluation.scoring import Entry, compare, with_baselines
+    from cfrec.evaluation.scoring import compare
     from cfrec.evaluation.tuning import Tuner
+    from cfrec.evaluation.verdict import verdict
 
     started, seed = time.perf_counter(), options.get("seed", 0)
     if saving.output == "-":
         raise UsageError("The table goes to standard output, so give -o a file name.")
     if test.kind == "kfold":
         raise UsageError("tune sets one test split aside. Use --split random, last or time.")
-    defaults = _defaults(options)
+    defaults = _defaults(options, test.is_timed)
     data, (fold,) = test.load(origin, reading, defaults, seed)
     (validation,) = folds_of(fold.train, Plan(split=test.split), seed + 1)
     rules = make_rules(test.n, options, None, test.include_seen)
@@ -78,7 +79,7 @@ def tune(
     progress.note(f"The same model comes from: {fit}")
 
 
-def _defaults(options: ModelOptions) -> list[Settings]:
+def _defaults(options: ModelOptions, timed: bool) -> list[Settings]:
     """Each model that takes part, with the options that were given."""
     algos, rater = options.pop("algo", None), registry.RATER
     if rater.changed().items() <= options.items():
@@ -88,5 +89,5 @@ def _defaults(options: ModelOptions) -> list[Settings]:
             )
         algos = [rater.algo]
     return registry.settings_for(
-        algos or list(filter(registry.is_installed, registry.tunable())), options
+        algos or list(filter(registry.is_installed, registry.tunable(timed))), options
     )

@@ -24,7 +24,7 @@ class Interactions:
     by_user: Rows
     ratings: Sequence[float] | None = None
     times: Sequence[float] | None = None
-    # With times: the earlier rows of repeated pairs, oldest first, so that a split can cut first.
+    # If times were asked for: the earlier rows of repeated pairs, oldest first.
     # Where repeats are combined, it has all the rows of those pairs, in the order of the log.
     superseded: "Interactions | None" = None
     # Dislikes, and what `min_rating` left out: these items still count as seen.
@@ -95,6 +95,12 @@ class Interactions:
         if self.below_min:
             below = Rows.of([*old, *new] for old, new in zip(self.below_min, below))
         liked.min_rating, liked.below_min, liked.newest = least, below, self.newest
+        if earlier := self.superseded:
+            pairs = zip(earlier.by_user, liked.by_user)
+            flags = b"".join(bytes(map(set(own).__contains__, old)) for old, own in pairs if old)
+            if earlier.ratings:  # a return is no purchase
+                flags = bytes(map(min, flags, at_least(earlier.ratings, 0.0)))
+            liked.superseded = earlier.select(flags)
         return liked
 
     def unmerged(self) -> "Interactions":

@@ -16,6 +16,7 @@ from cfrec.data.arrays import gather
 from cfrec.data.dataset import described
 from cfrec.data.interactions import Interactions
 from cfrec.errors import DataError, named
+from cfrec.evaluation.entries import several
 from cfrec.evaluation.metrics import ListScores, score_list
 from cfrec.evaluation.splits import Fold
 from cfrec.filters import Filters, make_policy
@@ -52,8 +53,10 @@ class Rules(NamedTuple):
 def make_rules(
     n: int, values: Mapping[str, Any], fallback: str | None, include_seen: bool
 ) -> Rules:
-    """`values` are the model options that were given."""
-    shared = {name: values.get(name) for name in ("min_rating", "half_life", "window")}
+    """`values` are the model options that were given. Of several minimums the lowest counts."""
+    given = {name: several(values.get(name)) for name in ("min_rating", "half_life", "window")}
+    shared = {name: own[0] if len(own) == 1 else None for name, own in given.items()}
+    shared["min_rating"] = min(given["min_rating"], key=lambda least: least or 0)
     return Rules(n, POPULAR.replace(**shared), fallback, include_seen)
 
 
@@ -63,6 +66,7 @@ class Outcome(NamedTuple):
     ndcg_by_user: dict[str, float]
     # The share of the recommendations that go to the most popular HEAD_PERCENTS of the items.
     by_popularity: list[float]
+    settings: Settings  # as they were for this kind of split
 
 
 class Judge:
@@ -116,11 +120,15 @@ class Judge:
             for case in self.cases
             if case.user is not None and (case.has_rows or case.user in by_features)
         ]
+        if self._fold.kind and self.train.interactions.times:
+            settings = settings.for_split(self._fold.kind)
         recommender = self._recommender(settings, with_features)
         chunks = jobs.recommend(recommender, users, self._policy, None, self._runner, again=True)
         lists = chain.from_iterable(answers.lists.indexes for _, answers in chunks)
         own: dict[int | None, Sequence[int]] = dict(zip(users, lists, strict=True))
-        outcome = self._judged([own.get(case.user, self._for_unknown) for case in self.cases])
+        outcome = self._judged(
+            [own.get(case.user, self._for_unknown) for case in self.cases], settings
+        )
         if settings.predicts_ratings:
             outcome.metrics.update(self._rating_errors(recommender))
         return outcome
@@ -147,7 +155,7 @@ class Judge:
             self._kept.append(recommender)
         return recommender
 
-    def _judged(self, lists: list[Sequence[int]]) -> Outcome:
+    def _judged(self, lists: list[Sequence[int]], settings: Settings) -> Outcome:
         scores = [
             score_list(items, case.relevant, case.total, self._policy.n)
             for items, case in zip(lists, self.cases)
@@ -165,7 +173,7 @@ class Judge:
         bands = [sum(shown[item] for item in head) / rows for head in heads]
         ndcg = {case.name: score.ndcg for case, score in zip(self.cases, scores)}
         unknown = sum(not case.has_rows for case in self.cases)
-        return Outcome(metrics, unknown, ndcg, bands)
+        return Outcome(metrics, unknown, ndcg, bands, settings)
 
     def _rating_errors(self, recommender: Recommender) -> dict[str, float]:
         test, model = self._fold.test, recommender.model

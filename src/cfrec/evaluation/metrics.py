@@ -3,9 +3,11 @@
 from collections.abc import Container, Sequence
 from functools import lru_cache
 from itertools import compress, count
-from math import fsum, log2, sqrt
+from math import fsum, sqrt
 from statistics import fmean
 from typing import NamedTuple
+
+from cfrec.ranking import ndcg
 
 _Z = 1.959963984540054  # of a 95% interval
 _FEWEST_FOR_AN_INTERVAL = 5
@@ -32,16 +34,11 @@ def _scores(ranks: tuple[int, ...], total: int, n: int) -> ListScores:
     return ListScores(
         precision=len(ranks) / n,
         recall=len(ranks) / total,
-        ndcg=_gain(ranks) / _gain(range(1, min(total, n) + 1)),
+        ndcg=ndcg(ranks, total, n),
         map=fsum(hits / rank for hits, rank in enumerate(ranks, 1)) / total,
         mrr=1 / ranks[0],
         hit_rate=1.0,
     )
-
-
-@lru_cache(1 << 12)
-def _gain(ranks: Sequence[int]) -> float:
-    return fsum(1 / log2(rank + 1) for rank in ranks)
 
 
 def margin(values: Sequence[float]) -> float | None:

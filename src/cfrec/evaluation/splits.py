@@ -1,23 +1,17 @@
 """Dividing interactions into a training set and what it should have foreseen."""
 
-from array import array
-from collections.abc import Iterator
-from itertools import pairwise, repeat, starmap
-from random import Random
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from cfrec.data.arrays import gather
+from cfrec.data import holding_out
 from cfrec.data.dataset import Dataset
-from cfrec.data.interactions import Interactions, inverted
-from cfrec.data.sparse import shuffle
+from cfrec.data.interactions import Interactions
 from cfrec.errors import DataError, UsageError, named
 from cfrec.evaluation.overlap import check_overlap
-from cfrec.jit import choice
 from cfrec.options import Options, option
 
 Split = Literal["random", "kfold", "last", "time"]
-_DRAWS_AT_ONCE = 1 << 16
-_SHARE, _FOLDS = 0.2, 5
+_SHARE, _FOLDS, _MANY = 0.2, 5, 0.25
 
 
 class Plan(Options):
@@ -71,13 +65,15 @@ class Plan(Options):
 class Fold(NamedTuple):
     train: Dataset
     test: Interactions  # it may have ids of its own
+    kind: str | None = None  # of the split, if that is known
 
 
 def choose_folds(
     data: Dataset, test: Dataset | None, plan: Plan, seed: int, has_fallback: bool
 ) -> Iterator[Fold]:
     plan.check_beside(test)
-    for fold in [Fold(data, test.interactions)] if test else folds_of(data, plan, seed):
+    given = test and Fold(data, test.interactions, _kind_of(data.interactions, test.interactions))
+    for fold in [given] if given else folds_of(data, plan, seed):
         if plan.kind != "kfold":  # one small fold among many proves nothing
             check_overlap(fold.train.interactions, fold.test, has_fallback)
         yield fold
@@ -97,56 +93,28 @@ def folds_of(data: Dataset, plan: Plan, seed: int = 0) -> Iterator[Fold]:
                 f"{named('split', plan.kind)} leaves the {part} set empty on this data. "
                 f"Try another {named('split')} or {named('test_fraction')}."
             )
-        train, test = rows.select(inverted(flags)), rows.select(flags)
-        if rows is not data.interactions:
-            train, test = train.merged(), test.merged()
-        yield Fold(data.with_interactions(train).without_idle_ids(), test)
+        train, test = holding_out.divided(rows, flags, rows is not data.interactions)
+        yield Fold(data.with_interactions(train).without_idle_ids(), test, plan.kind)
 
 
-def _test_flags(interactions: Interactions, plan: Plan, seed: int) -> Iterator[bytes]:
-    """For each fold, a 1 for each interaction that is held out."""
-    count, share, folds = len(interactions), plan.test_fraction or _SHARE, plan.folds or _FOLDS
+def _kind_of(train: Interactions, test: Interactions) -> str | None:
+    """A test set is no future if many of its rows are older than their user's last known one."""
+    if not (train.times and test.times):
+        return None
+    older = 0
+    for own, user in enumerate(train.users.find_all(list(test.users))):
+        if user is not None and (known := train.times[train.by_user.span(user)]):
+            older += sum(map(max(known).__gt__, test.times[test.by_user.span(own)]))
+    return "random" if older > _MANY * len(test) else None
+
+
+def _test_flags(rows: Interactions, plan: Plan, seed: int) -> Iterable[bytes]:
+    """For each fold, a 1 for each row that is held out."""
+    share = plan.test_fraction or _SHARE
     if plan.kind == "last":
-        yield _last_of_each_user(interactions)
-    elif plan.kind == "time":
-        yield _after_a_cut(interactions, share)
-    elif plan.kind == "random":
-        held = min(count - 1, max(1, round(count * share)))
-        yield inverted(_deal(interactions, [held, count - held], seed))
-    else:
-        labels = _deal(interactions, [(count + fold) // folds for fold in range(folds)], seed)
-        for fold in range(folds):
-            yield labels.translate(bytes(label == fold for label in range(256)))
-
-
-def _deal(interactions: Interactions, sizes: list[int], seed: int) -> bytes:
-    """Deal shuffled labels to the rows in (user, item) order, so the file's order plays no part."""
-    deck = bytearray(b"".join(bytes([label]) * size for label, size in enumerate(sizes)))
-    # Only random() is promised to give the same numbers in every Python version.
-    random = Random(seed).random
-    for top in range(len(deck) - 1, 0, -_DRAWS_AT_ONCE):
-        draws = array("d", starmap(random, repeat((), min(top, _DRAWS_AT_ONCE))))
-        choice.run(shuffle, len(draws) * 3e-7)(deck, top, draws)
-    labels = bytearray()
-    for items in interactions.by_user:
-        hand = dict(zip(sorted(items), deck[len(labels) : len(labels) + len(items)]))
-        labels.extend(gather(hand, items))
-    return bytes(labels)
-
-
-def _last_of_each_user(interactions: Interactions) -> bytes:
-    """A user's only interaction stays in training. Of equal times, the last id is held out."""
-    times, rows = interactions.trusted_times(), interactions.by_user
-    flags = bytearray(len(interactions))
-    for start, end in pairwise(rows.offsets):
-        if end - start > 1:
-            flags[max(zip(times[start:end], rows.values[start:end], range(start, end)))[2]] = 1
-    return bytes(flags)
-
-
-def _after_a_cut(interactions: Interactions, fraction: float) -> bytes:
-    """Rows with the same time stay on one side of the cut."""
-    times = array("d", interactions.trusted_times())
-    ordered = sorted(times)
-    cut = ordered[min(len(ordered) - 1, round(len(ordered) * (1 - fraction)))]
-    return bytes(map(cut.__le__ if cut > ordered[0] else cut.__lt__, times))
+        return [holding_out.last_rows(rows, seed)]
+    if plan.kind == "time":
+        return [holding_out.after_a_cut(rows, share)]
+    if plan.kind == "random":
+        return [holding_out.at_random(rows, share, seed)]
+    return holding_out.in_turn(rows, plan.folds or _FOLDS, seed)

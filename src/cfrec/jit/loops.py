@@ -42,6 +42,9 @@ MODULES = (
     "kernels.compiled.planes",
     "kernels.compiled.search",
     "kernels.compiled.sums",
+    "kernels.followers",
+    "kernels.blending.loops",
+    "models.auto.likelihood",
     "cli.lines",
 )
 FAST = Group("fast", MODULES)

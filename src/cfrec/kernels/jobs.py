@@ -1,9 +1,10 @@
 """What a model may ask of an engine. Every engine gives the same bits."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from cfrec.data.arrays import Lists, Row, Rows, view
+from cfrec.data.arrays import Arrays, Lists, Row, Rows, extend, view
 
 
 class Flat(NamedTuple):
@@ -32,6 +33,48 @@ class Matrix(Protocol):
 
     def flat(self) -> Flat:
         """All rows at once; the same object for as long as they stay the same."""
+
+
+class Table:
+    """A matrix that is held whole, as a model's state has it. Without values, each is 1."""
+
+    holders = None
+
+    def __init__(
+        self, offsets: Sequence[int], items: Sequence[int], values: Sequence[float] | None
+    ) -> None:
+        self._rows, self._values = Rows(offsets, items), values
+        self._flat: Flat | None = None
+
+    @classmethod
+    def of(cls, lists: Lists) -> "Table":
+        return cls(lists.indexes.offsets, lists.indexes.values, lists.values)
+
+    def arrays(self) -> Arrays:
+        values = {} if self._values is None else {"values": self._values}
+        return {"offsets": self._rows.offsets, "items": self._rows.values, **values}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, row: int) -> Row:
+        items = self._rows[row]
+        return items, [1.0] * len(items) if self._values is None else self._values[
+            self._rows.span(row)
+        ]
+
+    def flat(self) -> Flat:
+        self._flat = self._flat or Flat.of(self._rows, self._values)
+        return self._flat
+
+
+def joined(chunks: Iterable[Lists]) -> Lists:
+    offsets, items, values = array("Q", [0]), array("I"), array("d")
+    for chunk in chunks:
+        offsets.extend(len(items) + end for end in chunk.indexes.offsets[1:])
+        extend(items, chunk.indexes.values)
+        extend(values, chunk.values)
+    return Lists(Rows(offsets, items), values)
 
 
 class Cut(NamedTuple):

@@ -25,6 +25,7 @@ class Queries(NamedTuple):
     permitted: bytes | None  # a flag for each item
     ratings: Sequence[float] = ()  # beside a visitor's items of today, which come first
     owner: int | None = None  # the user whom a visitor's other items belong to
+    today: Sequence[int] = ()  # a visitor's items of today, in the order given
 
 
 class Term(NamedTuple):
@@ -90,21 +91,26 @@ class Model(ABC, Generic[S]):
 
     def histories(self, queries: Queries) -> Lists:
         """Each query's items, with r(u, i)."""
-        if queries.owner is not None:
-            today, own = len(queries.ratings), dict(zip(*self.weights[queries.owner]))
-            earlier = gather(own, queries.items.values[today:])
-            weights: Sequence[float] = array(
-                "d", [*self.weights.of_visitors(queries.ratings, today), *earlier]
-            )
-        elif queries.users is None:
-            weights = self.weights.of_visitors(queries.ratings, len(queries.items.values))
-        else:
-            weights = self.weights.of_users(queries.users, len(queries.items.values))
-        return Lists(queries.items, weights, ranked=False)
+        return histories(self.weights, queries)
 
     @cached_property
     def weights(self) -> Weights:
         return Weights(self.interactions, self.settings)
+
+
+def histories(weights: Weights, queries: Queries) -> Lists:
+    count = len(queries.items.values)
+    if queries.owner is not None:
+        today, own = len(queries.ratings), dict(zip(*weights[queries.owner]))
+        earlier = gather(own, queries.items.values[today:])
+        values: Sequence[float] = array(
+            "d", [*weights.of_visitors(queries.ratings, today), *earlier]
+        )
+    elif queries.users is None:
+        values = weights.of_visitors(queries.ratings, count)
+    else:
+        values = weights.of_users(queries.users, count)
+    return Lists(queries.items, values, ranked=False)
 
 
 class Compares(ABC):

@@ -18,7 +18,7 @@ from cfrec.ranking import best
 class PopularSettings(Settings):
     algo = "popular"
     after_fit = ("binary", "seed")
-    uses_ratings = False
+    uses_ratings = is_tuned = False
 
 
 class Popular(Model[PopularSettings]):

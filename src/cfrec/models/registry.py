@@ -5,10 +5,13 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from cfrec.errors import CfrecError, UsageError, missing_extra, named
+from cfrec.models.again import Again, AgainSettings
+from cfrec.models.auto import AutoSettings
 from cfrec.models.base import Model
 from cfrec.models.ease import EASESettings
 from cfrec.models.fm import FMSettings
 from cfrec.models.itemcf import ItemCF, ItemCFSettings
+from cfrec.models.next import Next, NextSettings
 from cfrec.models.popular import Popular, PopularSettings
 from cfrec.models.settings import Settings
 from cfrec.models.usercf import UserCF, UserCFSettings
@@ -31,12 +34,16 @@ def register(settings: type[Settings], model: type[Model[Any]] | str, extra: str
 register(UserCFSettings, UserCF)
 register(ItemCFSettings, ItemCF)
 register(PopularSettings, Popular)
+register(NextSettings, Next)
+register(AgainSettings, Again)
+register(AutoSettings, "cfrec.models.auto.model.Auto")
 register(FMSettings, "cfrec.models.fm.model.FM", "models")
 register(EASESettings, "cfrec.models.ease.model.EASE", "models")
 
 DEFAULT = UserCFSettings.algo
 COMPARED = UserCFSettings.algo, ItemCFSettings.algo  # by `evaluate`, unless others are named
 POPULAR = PopularSettings()  # the baseline and the fallback
+BLEND = AutoSettings.algo  # what to try when nothing beats the baseline
 RATER = FMSettings(objective="rating")  # what `predict` trains
 BIASES = RATER.replace(factors=0)  # the baseline of ratings
 COMPARER = ItemCFSettings()  # answers `similar` for a model that cannot
@@ -62,8 +69,10 @@ def is_installed(algo: str) -> bool:
         return False
 
 
-def tunable() -> list[str]:
-    return [algo for algo in MODELS if algo != POPULAR.algo]
+def tunable(timed: bool = False) -> list[str]:
+    """What `tune` tries, unless it is told."""
+    tuned = (each.settings for each in MODELS.values() if each.settings.is_tuned)
+    return [settings.algo for settings in tuned if timed or not settings.uses_times]
 
 
 def all_options() -> dict[str, Option]:
@@ -91,10 +100,11 @@ def make_settings(algo: str = DEFAULT, **values: Any) -> Settings:
     return own(**values)
 
 
-def settings_for(algos: Sequence[str], values: Mapping[str, Any]) -> list[Settings]:
-    """Each model gets the values that it has options for. One that none has is an error."""
+def shared_out(algos: Sequence[str], values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Each model gets the values that it has options for, and those that none has."""
     takers = {name: set(models_with(name)) & set(algos) or algos for name in values}
-    return [
-        make_settings(algo, **{name: values[name] for name in values if algo in takers[name]})
-        for algo in algos
-    ]
+    return [{name: values[name] for name in values if algo in takers[name]} for algo in algos]
+
+
+def settings_for(algos: Sequence[str], values: Mapping[str, Any]) -> list[Settings]:
+    return [make_settings(algo, **own) for algo, own in zip(algos, shared_out(algos, values))]

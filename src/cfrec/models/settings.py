@@ -21,6 +21,9 @@ class Settings(Options):
     upper_limits: ClassVar[tuple[str, ...]] = ()
     uses_ratings: ClassVar[bool] = True
     uses_features: ClassVar[bool] = False
+    uses_times: ClassVar[bool] = False  # where the data has them
+    lists_seen: ClassVar[bool] = False  # always, as with include_seen
+    is_tuned: ClassVar[bool] = True  # unless `tune` is told which models to try
     # Where tuning starts: values that do well on most data.
     tuning_start: ClassVar[tuple[tuple[str, Any], ...]] = ()
 
@@ -57,6 +60,10 @@ class Settings(Options):
     def in_effect(self, name: str) -> Any:
         """An option's value, also where that follows from others."""
         return getattr(self, name)
+
+    def for_split(self, kind: str) -> "Settings":
+        """For a test on rows that are held out in that way."""
+        return self
 
     def fit_key(self, *ignored: str) -> str:
         """Equal for settings under which `fit` gives the same state."""

@@ -26,13 +26,13 @@ class UserCF(NeighbourModel[UserCFSettings]):
     kind, explains_by = "peer", "user"
 
     def top(self, queries: Queries, n: int) -> Lists:
-        return self.summer.top_sums(self._peers(queries), queries.blocked, queries.permitted, n)
+        return self.summer.top_sums(self.peers(queries), queries.blocked, queries.permitted, n)
 
     def addends(self) -> Matrix:
         return self.weights
 
     def terms(self, query: Queries, item: int) -> list[Term]:
-        ((peers, similarities),) = self._peers(query)
+        ((peers, similarities),) = self.peers(query)
         terms = [
             Term(peer, similarity, rating, similarity * rating)
             for peer, similarity in zip(peers, similarities)
@@ -57,7 +57,7 @@ class UserCF(NeighbourModel[UserCFSettings]):
         missing = self.table.missing(demand.users)
         return all([not missing or self.table.finder.expect(missing), super().expect(demand)])
 
-    def _peers(self, queries: Queries) -> Lists:
+    def peers(self, queries: Queries) -> Lists:
         table = self.table
         if queries.users is not None:
             return self.sharpened(table.rows(queries.users, table.k))

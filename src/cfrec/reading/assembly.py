@@ -52,7 +52,7 @@ def assemble(
     more = [about[kind].ids if kind in about else () for kind in ("user", "item")]
     row_times = _row_times(log, needed=times != "if readable") if times else None
     titles = _commonest_titles(log.items, log.titles) if log.titles else None
-    interactions = build_index(log, row_times, *more)
+    interactions = build_index(log, row_times, bool(times), *more)
     if options.fold_ids:
         interactions.users.fold()
         interactions.items.fold()

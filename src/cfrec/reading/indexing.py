@@ -27,7 +27,11 @@ _STRETCH = 1 << 15  # rows handled in one C call
 
 
 def build_index(
-    log: Log, row_times: "array[float] | None", more_users: Iterable[str], more_items: Iterable[str]
+    log: Log,
+    row_times: "array[float] | None",
+    keeps_repeats: bool,
+    more_users: Iterable[str],
+    more_items: Iterable[str],
 ) -> Interactions:
     """`more_users` and `more_items` get an index even if they have no rows. The log is used up."""
     users, user_of_code = _ordered(log.users, more_users)
@@ -48,7 +52,7 @@ def build_index(
     log.in_index_order = grouping.rearranged
     interactions.has_negatives = bool(log.ratings and log.ratings.has_negatives)
     rows_decide = row_ratings and (rule != "latest" or log.times or log.roles.time_problem)
-    positions, repeats = grouping.repeats() if rows_decide or row_times else ((), Rows.of([]))
+    positions, repeats = grouping.repeats() if rows_decide or keeps_repeats else ((), Rows.of([]))
     if row_ratings:
         ratings = interactions.ratings = grouping.rearranged(row_ratings)
     if row_ratings and rule != "latest" and positions:
@@ -59,16 +63,18 @@ def build_index(
             _keep_latest_ratings(log, row_ratings, positions, repeats, ratings)
         except DataError as error:
             interactions.rating_problem = f"{error.text} (Times decide between repeated ratings.)"
+    earlier: dict[int, int] = {}  # row -> position
     if row_times is not None:
         times = interactions.times = grouping.rearranged(row_times)
-        earlier: dict[int, int] = {}  # row -> position
         for position, shared in zip(positions, repeats):
             *older, latest = sorted(shared, key=row_times.__getitem__)
             times[position] = row_times[latest]
             earlier |= dict.fromkeys(older if rule == "latest" else shared, position)
         interactions.newest = max(times)
-        if earlier:
-            interactions.superseded = _superseded(interactions, row_ratings, row_times, earlier)
+    elif keeps_repeats and rule == "latest":
+        earlier = {row: at for at, shared in zip(positions, repeats) for row in shared[:-1]}
+    if earlier:
+        interactions.superseded = _superseded(interactions, row_ratings, row_times, earlier)
     return interactions
 
 
@@ -112,16 +118,17 @@ class _Grouping:
 def _superseded(
     latest: Interactions,
     row_ratings: "array[float] | None",
-    row_times: "array[float]",
+    row_times: "array[float] | None",
     earlier: dict[int, int],
 ) -> Interactions:
     rows, positions = list(earlier), list(earlier.values())
     offsets = array("Q", (bisect_left(positions, start) for start in latest.by_user.offsets))
     by_user = Rows(offsets, array("I", gather(latest.by_user.values, positions)))
-    ratings = _rearranged(row_ratings, [rows]) if row_ratings else None
-    return Interactions(
-        latest.users, latest.items, by_user, ratings, _rearranged(row_times, [rows])
+    beside = (
+        _rearranged(column, [rows]) if column else None for column in (row_ratings, row_times)
     )
+    ratings, times = beside
+    return Interactions(latest.users, latest.items, by_user, ratings, times)
 
 
 def _ordered(column: IdColumn, more: Iterable[str]) -> tuple[Ids, Sequence[int]]:

@@ -1,7 +1,7 @@
 """The options that say how to read a file."""
 
 import codecs
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, Literal, Self
 
 from cfrec.errors import UsageError, named, quoted
@@ -127,8 +127,8 @@ class ReadOptions(SideFiles):
             self.one_of("rating_col", "event_col")
             rules.weights_of(self.event_weights)
 
-    def words(self) -> list[str]:
-        others = Options.words(self.replace(where=None))
+    def words(self, without: Container[str] = ()) -> list[str]:
+        others = Options.words(self.replace(where=None), without)
         return others + [word for text in self.where for word in (flag("where"), text)]
 
     def column(self, role: str) -> str | None:

@@ -3,8 +3,10 @@
 A small one is kept wholly in order, worst first, which takes fewer guesses of the processor.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+from cfrec.data.arrays import Lists, Rows, view, zeros
 from cfrec.jit.loops import Doubles, Indexes, Wholes, loop
 from cfrec.ranking import lowest_tie, precedes
 
@@ -17,6 +19,14 @@ class Found(NamedTuple):
     offsets: Wholes
     indexes: Indexes
     scores: Doubles
+
+
+def collected(lists: int, most: int, entry: Callable[..., object], *arguments: Any) -> Lists:
+    """What an entry leaves in its last argument."""
+    found = Found(zeros("Q", lists + 1), zeros("I", lists * most), zeros("d", lists * most))
+    entry(*arguments, Found(*map(view, found)))  # the interpreter's slices must not copy
+    del found.indexes[found.offsets[-1] :], found.scores[found.offsets[-1] :]
+    return Lists(Rows(found.offsets, found.indexes), found.scores)
 
 
 @loop

@@ -2,15 +2,16 @@
 
 import threading
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from cfrec.data.arrays import Lists, Rows, require_sound, unsound, view, zeros
+from cfrec.data.arrays import Lists, Rows, unsound, zeros
 from cfrec.jit.choice import compiled
 from cfrec.kernels.compiled import search, sums
-from cfrec.kernels.compiled.heap import Found
+from cfrec.kernels.compiled.heap import collected
 from cfrec.kernels.compiled.layout import lay_out
 from cfrec.kernels.compiled.planes import MOST_PLANES, TILE
+from cfrec.kernels.compiled.views import as_sparse, checked
 from cfrec.kernels.formulas import Formula
 from cfrec.kernels.jobs import Flat, Matrix
 
@@ -35,7 +36,7 @@ class CompiledFinder:
     def _search(self, links: Rows, rows: Sequence[int], are_members: bool, k: int) -> Lists:
         k = min(k, len(self._links_of))
         asked = links.offsets, links.values, array("I", rows), are_members, k, self._scratch()
-        return _collected(len(rows), k, search.search, self._layout, self._formula, *asked)
+        return collected(len(rows), k, compiled(search.search), self._layout, self._formula, *asked)
 
     def _scratch(self) -> Any:
         if not hasattr(self._own, "scratch"):
@@ -71,8 +72,8 @@ class CompiledSummer:
 
     def top_sums(self, weights: Lists, blocked: Rows, permitted: bytes | None, n: int) -> Lists:
         height, n = len(self._matrix), min(n, self._width)
-        terms = _checked(Flat.of(weights.indexes, weights.values), height)
-        barred = _checked(Flat.of(blocked, None), self._width, longest=len(blocked.values))
+        terms = checked(Flat.of(weights.indexes, weights.values), height)
+        barred = checked(Flat.of(blocked, None), self._width, longest=len(blocked.values))
         if not hasattr(self._own, "scratch"):
             self._own.scratch = sums.Scratch(
                 totals=zeros("d", -(-self._width // 64) * 64),
@@ -82,35 +83,13 @@ class CompiledSummer:
                 factor_of=zeros("d", height),
             )
         asked = terms, weights.ranked, barred, permitted or b"", n, self._own.scratch
-        return _collected(len(weights), n, sums.top_sums, self._flat(), *asked)
+        return collected(len(weights), n, compiled(sums.top_sums), self._flat(), *asked)
 
     def _flat(self) -> sums.Sparse:
         flat = self._matrix.flat()
         if flat is not self._checked:
             if len(flat.starts) != len(self._matrix):
                 raise unsound()
-            _checked(flat, self._width)
+            checked(flat, self._width)
             self._checked = flat
-        return _sparse(flat)
-
-
-def _checked(flat: Flat, width: int, longest: int = 0) -> sums.Sparse:
-    require_sound(flat.starts, flat.ends, flat.indexes, width, longest)
-    if flat.values is not None and len(flat.values) != len(flat.indexes):
-        raise unsound()
-    return _sparse(flat)
-
-
-def _sparse(flat: Flat) -> sums.Sparse:
-    values: dict[str, Any] = {"f": zeros("f", 0), "d": zeros("d", 0)}
-    if flat.values is not None:
-        values[view(flat.values).format] = flat.values
-    return sums.Sparse(flat.starts, flat.ends, flat.indexes, values["f"], values["d"])
-
-
-def _collected(lists: int, most: int, entry: Callable[..., None], *arguments: Any) -> Lists:
-    """What an entry leaves in its last argument."""
-    found = Found(zeros("Q", lists + 1), zeros("I", lists * most), zeros("d", lists * most))
-    compiled(entry)(*arguments, found)
-    del found.indexes[found.offsets[-1] :], found.scores[found.offsets[-1] :]
-    return Lists(Rows(found.offsets, found.indexes), found.scores)
+        return as_sparse(flat)

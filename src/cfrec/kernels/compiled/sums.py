@@ -48,8 +48,8 @@ def top_sums(
     for query in range(len(weights.starts)):
         rows, terms = scratch.rows[: _order_terms(weights, query, ranked, scratch)], 0
         for row, factor in zip(rows, scratch.factors):
-            terms += _add(totals, matrix, row, factor)
-        for item in _row(blocked, query):
+            terms += add_to(totals, matrix, row, factor)
+        for item in row_of(blocked, query):
             totals[item] = 0.0
         start, size, floor = found.offsets[query], 0, _LEAST_POSITIVE
         indexes, scores = found.indexes[start : start + n], found.scores[start : start + n]
@@ -64,7 +64,7 @@ def top_sums(
             totals[:] = 0.0
         else:
             for row in rows:
-                for listed in _row(matrix, row):
+                for listed in row_of(matrix, row):
                     total, totals[listed] = totals[listed], 0.0
                     if total >= floor:
                         size, floor = _offer(
@@ -75,13 +75,13 @@ def top_sums(
 
 
 @loop
-def _row(matrix: Sparse, row: int) -> Indexes:
+def row_of(matrix: Sparse, row: int) -> Indexes:
     return matrix.indexes[matrix.starts[row] : matrix.ends[row]]
 
 
 @loop
-def _add(totals: Doubles, matrix: Sparse, row: int, factor: float) -> int:
-    items, start, end = _row(matrix, row), matrix.starts[row], matrix.ends[row]
+def add_to(totals: Doubles, matrix: Sparse, row: int, factor: float) -> int:
+    items, start, end = row_of(matrix, row), matrix.starts[row], matrix.ends[row]
     if len(matrix.singles):
         add_row(totals, items, matrix.singles[start:end], factor)
     elif len(matrix.doubles):
@@ -105,7 +105,7 @@ def _offer(
 @loop
 def _order_terms(weights: Sparse, query: int, ranked: bool, scratch: Scratch) -> int:
     """As they are if they are ranked, and otherwise by row. Returns how many there are."""
-    own, rows, factors = _row(weights, query), scratch.rows, scratch.factors
+    own, rows, factors = row_of(weights, query), scratch.rows, scratch.factors
     by_marks = not ranked and len(own) > _SORTED_BY_INSERTION
     for place, row in enumerate(own):
         at = weights.starts[query] + place

@@ -1,17 +1,19 @@
 """Training EASE on a Dataset, and reading scores from its weights."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from math import sqrt
+from typing import Any
 
 import numpy as np
 
 from cfrec import progress
-from cfrec.data.arrays import Arrays, Row
+from cfrec.data.arrays import Arrays, Row, stretches
 from cfrec.errors import UsageError, named
 from cfrec.models.base import Demand, Queries, Term
 from cfrec.models.ease import DEFAULT_MAX_ITEMS, EASESettings, solver
 from cfrec.models.learned.model import Learned, Vector, as_numpy, flat, require_memory
+
+_ROWS_AT_ONCE = 32  # so that they stay in the processor's cache
 
 
 class EASE(Learned[EASESettings]):
@@ -41,26 +43,41 @@ class EASE(Learned[EASESettings]):
         return False
 
     def scores(self, user: int | None, history: Row) -> Vector:
-        scores = np.full(len(self.interactions.items), -np.inf)
-        total = np.zeros(len(self._kept))
-        for _, weight, row in self._rows(history):
-            total += row if weight == 1 else weight * row.astype(np.float64)
-        scores[self._kept] = np.where(total == 0, -np.inf, total)  # 0: nothing links to it
-        return scores
+        sums = self.sums(history, np.float64)
+        return np.where(sums == 0, -np.inf, sums)  # 0: nothing links to it
+
+    def sums(self, history: Row, precision: Any) -> Vector:
+        items, weights = as_numpy(history[0], np.intp), as_numpy(history[1], precision)
+        order = np.argsort(items)
+        order = order[self._places[items[order]] >= 0]
+        total = np.zeros(len(self._kept), precision)
+        for part in stretches(len(order), _ROWS_AT_ONCE):
+            rows = self._rows(self._places[items[order[part]]]).astype(precision, copy=False)
+            # einsum, unlike BLAS, gives the same bytes however many threads there are.
+            total += np.einsum("n,ni->i", weights[order[part]], rows)
+        sums = np.zeros(len(self._places))
+        sums[self._kept] = total
+        return sums
 
     def terms(self, query: Queries, item: int) -> list[Term]:
-        if item not in self._places:
-            return []
-        at, rows = self._places[item], self._rows(*self.histories(query))
-        parts = ((own, weight, float(row[at])) for own, weight, row in rows)
-        return [Term(own, value, weight, value * weight) for own, weight, value in parts if value]
+        ((history, weights),), size = self.histories(query), len(self._kept)
+        places = self._places[[item, *history]].tolist()
+        at, values = places.pop(0), self.state["weights"]
+        parts = zip(
+            history, weights, (min(at, row) >= 0 and values[row * size + at] for row in places)
+        )
+        return [
+            Term(own, value, weight, value * weight)
+            for own, weight, value in sorted(parts)
+            if value
+        ]
 
     def similarities(self, kind: str, member: int) -> Vector:
         if kind == "user":
             raise UsageError(f"EASE relates items, not users. Use another {named('algo')}.")
         weights = np.zeros(len(self.interactions.items))
-        if member in self._places:
-            weights[self._kept] = self._row(member)
+        if self._places[member] >= 0:
+            weights[self._kept] = self._rows(self._places[[member]])[0]
         return weights
 
     def default_regularization(self) -> float:
@@ -77,13 +94,15 @@ class EASE(Learned[EASESettings]):
         return as_numpy(self.state["items"])
 
     @cached_property
-    def _places(self) -> dict[int, int]:
-        return {item: place for place, item in enumerate(self._kept.tolist())}
+    def _places(self) -> Vector:
+        """Each item's row, or -1."""
+        places = np.full(len(self.interactions.items), -1)
+        places[self._kept] = np.arange(len(self._kept))
+        return places
 
-    def _row(self, item: int) -> Vector:
-        start = self._places[item] * len(self._kept)
-        return np.asarray(self.state["weights"][start : start + len(self._kept)])
-
-    def _rows(self, history: Row) -> Iterator[tuple[int, float, Vector]]:
-        pairs = sorted(zip(*history))
-        return ((item, weight, self._row(item)) for item, weight in pairs if item in self._places)
+    def _rows(self, places: Vector) -> Vector:
+        weights, size = self.state["weights"], len(self._kept)
+        if isinstance(weights, memoryview):
+            return np.asarray(weights).reshape(size, size).take(places, axis=0)
+        # A section of a file, of which only these rows need be read.
+        return np.stack([weights[place * size : (place + 1) * size] for place in places.tolist()])
