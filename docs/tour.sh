@@ -22,4 +22,4 @@ step "4. ItemCF starts from user 0's own interests and adds up what goes with th
 step "5. Why MapReduce? The contributions add up to its score." \
   "explain --demo --user 0 --item MapReduce --algo itemcf"
 
-printf '\nNext:\n  . .venv/bin/activate\n  cfrec recommend --data yours.csv --user ID\n'
+printf '\nNext:\n  . .venv/bin/activate\n  cfrec recommend --data yours.csv --algo auto --user ID\n'
