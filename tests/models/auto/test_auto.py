@@ -192,22 +192,21 @@ def test_it_says_what_it_chose_or_that_it_could_not_learn(cfrec):
 
 
 def test_reasons_are_words_and_add_up_for_seen_items_too():
-    rows = regulars(1)
-    catalog = write("c.csv", as_csv(((item, f"Tea {item}") for item in range(98)), "item,title"))
-    model, reasons = auto(rows).with_catalog(catalog), set()
+    model, reasons = auto(regulars(1)), set()
     for row in model.recommend("u3", 30, filters=SEEN):
         parts = model.explain("u3", row.item)
         assert sum(part.contribution for part in parts) == pytest.approx(row.score)
         assert sum(part.contribution < 0 for part in parts) <= 1
-        reasons |= {part.because.rstrip("0123456789") for part in parts}
+        reasons |= {part.because for part in parts}
     assert "how popular it is lately" in reasons
-    assert reasons & {"it goes with Tea ", "it often follows Tea "}
     assert any(reason.startswith("you had it") for reason in reasons)
 
 
 def test_the_order_of_liked_counts():
     model = auto(walkers(5), holdout="last")
     assert [model.recommend(liked=liked)[0].item for liked in ([3, 30], [30, 3])] == ["37", "10"]
+    titled = model.with_catalog(write("c.csv", "item,title\n30,Tea {0}\n"))
+    assert "it often follows Tea {0}" in {p.because for p in titled.explain(item=37, liked=[3, 30])}
 
 
 @needs_numba
