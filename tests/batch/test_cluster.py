@@ -72,6 +72,7 @@ def ratings(own_folder):
         "recommend --all-users --algo itemcf --format json",
         "similar --all-items",
         "fit --algo itemcf -o",
+        "fit --algo auto --counts-only -o",
     ],
 )
 def test_a_cluster_gives_the_same_bytes(cfrec, shared, line, monkeypatch):

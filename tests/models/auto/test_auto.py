@@ -10,6 +10,7 @@ from random import Random
 import pytest
 
 import cfrec as api
+from cfrec.models.auto import AutoSettings
 from cfrec.models.auto.model import Auto
 from cfrec.models.auto.rehearsal import rehearsal
 from cfrec.models.auto.stage import Stage
@@ -134,7 +135,7 @@ def test_where_there_is_only_popularity_it_does_as_well(seed):
     bought = ((user, item) for user in range(700) for item in rng.choices(range(900), chances, k=3))
     rows = [(*pair, rng.randint(1, 5), rng.randrange(10**7)) for pair in bought]
     found = ndcgs(rows, "auto", split="time", counts_only=True)
-    assert found["auto"] > 0.95 * found["popular"]
+    assert found["auto"] == found["popular"] > 0
 
 
 def test_the_rehearsal_suits_the_times():
@@ -238,6 +239,13 @@ def test_ease_and_fm_join_and_then_the_model_needs_numpy(cfrec, monkeypatch):
     monkeypatch.delattr("cfrec.models.auto.learned", raising=False)
     assert cfrec.pairs("recommend --model plain.cfrec --user u1")
     cfrec.error("recommend --model full.cfrec --user u1", "--counts-only", "'.[models]'")
+
+
+@needs_numpy
+def test_a_fit_without_numpy_is_not_served_once_numpy_is_there(monkeypatch):
+    with_numpy = AutoSettings().fit_key()
+    monkeypatch.setitem(sys.modules, "numpy", None)
+    assert AutoSettings().fit_key() != with_numpy
 
 
 @needs_numba

@@ -48,8 +48,8 @@ class Blender:
             terms = self._sparse(Flat.of(weights.indexes, array("d", weights.values)), len(matrix))
             asked, done = (self._matrix(signal, matrix), terms, histories, signal), 0
             while (done := self._run(loops.measure)(*asked, done, own.scratch, found)) < len(seen):
-                own.items *= 2
-                own.sums *= 2
+                own.items, own.sums = own.items * 2, own.sums * 2
+                found = found._replace(items=own.items, sums=own.sums)
         return found
 
     def top(

@@ -25,8 +25,8 @@ def collected(lists: int, most: int, entry: Callable[..., object], *arguments: A
     """What an entry leaves in its last argument."""
     found = Found(zeros("Q", lists + 1), zeros("I", lists * most), zeros("d", lists * most))
     entry(*arguments, Found(*map(view, found)))  # the interpreter's slices must not copy
-    del found.indexes[found.offsets[-1] :], found.scores[found.offsets[-1] :]
-    return Lists(Rows(found.offsets, found.indexes), found.scores)
+    end = found.offsets[-1]
+    return Lists(Rows(found.offsets, found.indexes[:end]), found.scores[:end])
 
 
 @loop
