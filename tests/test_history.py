@@ -1,3 +1,4 @@
+import re
 import zipfile
 
 import pytest
@@ -74,6 +75,8 @@ def test_letterboxds_zip():
 def test_items_come_in_the_order_of_their_dates():
     newest_first = "title,rating,date\nEleven,4,2024-10-01\nLantern,3,2024/9/30\nEbb,5,2023-12-31\n"
     undated = api.read_history(write("a.csv", newest_first.replace("date", "note")), films())
+    unrated = re.sub(r",(rating|[345]),", ",", newest_first).replace("date", "order_date")
+    assert list(api.read_history(write("c.csv", unrated), films())) == list(undated)[::-1]
     assert list(api.read_history(write("b.csv", newest_first), films())) == list(undated)[::-1]
 
 

@@ -25,7 +25,7 @@ _SITES = {"letterboxduri": 5, "const": 10, "exclusiveshelf": 5}  # a column of i
 _LETTERBOXD_FILES = ("watched.csv", "ratings.csv")
 _OWN_IDS = ("const", "isbn13", "isbn")  # unlike a site's numbers, these mean the same anywhere
 _YEARS = ("year", "releaseyear", "originalpublicationyear")
-_DATES = ("watcheddate", "dateread", "daterated", "date", "timestamp", "time", "dateadded")
+_DATES = ("watcheddate", "dateread", "daterated", "dateadded")
 _SORTABLE_DATE = r"[0-9]{4}[-/.][0-9].{0,30}|[0-9]{1,20}"  # the year first, or a number
 _NOT_A_FILM = r"(?i).*(episode|game|podcast)"  # IMDb's types that borrow the titles of films
 _NUMBER = r"-?\d{1,3}(?:[.,]\d+)?(?:E[-+]\d\d?)?"  # a spreadsheet may write 4.5E+00
@@ -148,6 +148,7 @@ def _columns(header: list[str], sep: str) -> dict[str, int]:
         "id": vocabulary.candidates("item", header) or vocabulary.candidates("id", header),
         "title": titles or vocabulary.candidates("title", header),
         "rating": vocabulary.candidates("rating", header),
+        "date": vocabulary.candidates("time", header),
         "year": [header.index(name) for name in _YEARS if name in header],
     }
     if found["id"][:1] == found["title"][:1]:
@@ -197,7 +198,8 @@ def _tabled(
         if not re.match(_NOT_A_FILM, row.get("titletype", "")):
             for name in (title or id, row.get("originaltitle", "")):
                 items = items or _by_title(name, names, released)
-        when = next((row[n] for n in _DATES if re.fullmatch(_SORTABLE_DATE, row.get(n, ""))), "")
+        dates = [*(row.get(name, "") for name in _DATES), own.get("date", "")]
+        when = next((date for date in dates if re.fullmatch(_SORTABLE_DATE, date)), "")
         date = tuple(map(int, re.findall("[0-9]+", when)))
         yield Entry((title or id) + (f" ({released})" if released else ""), items, rating, date)
 

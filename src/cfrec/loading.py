@@ -1,5 +1,6 @@
 """Getting a Dataset: from a path, through the cache if asked, or from Python rows."""
 
+import functools
 import gc
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,7 +35,7 @@ def load(
     """
     options = ReadOptions(**reading)
     features = features or bool(options.user_features or options.item_features)
-    paths = [path] if isinstance(path, str | os.PathLike) else path
+    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     located = locate_all([os.fspath(each) for each in paths], options.side_files())
     if not located:
         raise UsageError("The list of files to load is empty.")
@@ -78,11 +79,23 @@ def load(
     else:
         data = parse()
     data.inputs = inputs
+    if not times and all(map(os.path.isfile, inputs)):
+        asked = {"features": features, "min_rating": min_rating, "cache": cache, **reading}
+        again = functools.partial(
+            load,
+            list(map(os.path.abspath, paths)),
+            times="if readable",
+            updatable=updatable,
+            **asked,
+        )
+        data.with_times = functools.cache(again)
     note_what_was_left_out(data.reading, named_together(ratings))
     return data
 
 
-def from_rows(rows: Iterable[Any], *, times: bool = False, **reading: Any) -> Dataset:
+def from_rows(
+    rows: Iterable[Any], *, times: bool | Literal["if readable"] = False, **reading: Any
+) -> Dataset:
     """Read (user, item[, rating[, time]]) tuples; or named tuples, dicts or a DataFrame, by their
     names.
     """

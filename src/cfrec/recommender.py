@@ -44,6 +44,7 @@ class Recommender:
     ) -> None:
         require_dataset(data)
         settings = algo if isinstance(algo, Settings) else registry.make_settings(algo, **options)
+        data = data.timed() if settings.uses_times else data
         self.settings, self.data = settings, data.with_min_rating(settings.least_liked)
         if settings.needs_times:
             self.data.interactions.trusted_times()

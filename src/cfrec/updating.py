@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from cfrec import progress
+from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, UsageError, counted, named, quoted
 from cfrec.files import StrPath
 from cfrec.loading import gc_paused, inputs_of, note_what_was_left_out
@@ -38,7 +39,7 @@ def update(
     if old.data.journal is None:
         raise DataError(f"The rows of {name} were not kept, so it cannot be updated. Fit it again.")
     past = journal.past_of(old.data.journal(), name)
-    options = _options(past, reading, name)
+    options = _options(past, reading, name, old.data)
     own_features = options.user_features or options.item_features
     if own_features and not old.settings.uses_features:
         raise UsageError(f"A {old.settings.algo} model takes no features. Leave them out.")
@@ -92,10 +93,15 @@ def _add(whole: Log, sources: list[Source], past: journal.Past, reading: dict[st
     progress.note(f"Added {counted(len(whole) - before, 'row')} of {named_together(sources)}.")
 
 
-def _options(past: journal.Past, given: dict[str, Any], name: str) -> ReadOptions:
+def _options(past: journal.Past, given: dict[str, Any], name: str, old: Dataset) -> ReadOptions:
     options = past.options.replace(**{n: v for n, v in given.items() if v is not None})
     for option, value in options.values().items():
         own = getattr(past.options, option)
+        if option == "where" and old.interactions.times:  # every row so far has had a time
+            time = old.reading.get("files", [old.reading])[-1]["columns"].get("time")
+            own, value = (
+                [c for c in each if comparison(c) != (time, "!=", "")] for each in (own, value)
+            )
         # The rows of format 1 were selected by other tools, if at all.
         if not (
             _means_the_same(option, own, value) or (option == "where" and past.gaps and not own)

@@ -51,7 +51,7 @@ def test_a_return_is_no_purchase_and_hides_no_repeats(cfrec):
     write("orders.csv", ORDERS)
     ask = "recommend --data orders.csv --algo again --user me --rating-col quantity"
     before = cfrec.pairs(ask)
-    write("orders.csv", ORDERS + "me,milk,-1,2024-02-05\nme,tea,-2,2024-02-05\n")
+    write("orders.csv", ORDERS + "me,milk,-1,2024-02-05\nme,tea,-1,2024-02-05\n")
     assert cfrec.pairs(ask) == [pair for pair in before if pair[0] != "tea"]
 
 
@@ -73,6 +73,17 @@ def test_without_times_rows_or_amounts_count(cfrec, header, rows):
     assert cfrec.pairs("recommend --model m.cfrec --user me") == [("b", 3), ("a", 2)]
 
 
+def test_a_placeholder_date_does_not_flatten_the_ages():
+    rows = [(f"u{at}", "a", 1, DAY * (19_000 + at)) for at in range(200)]
+    lists = (
+        api.Recommender(api.from_rows([*rows, ("x", "b", 1, time)], times=True), "again").recommend(
+            "u0"
+        )
+        for time in (0, DAY * 19_000)
+    )
+    assert next(lists) == next(lists)
+
+
 def test_todays_items_join_and_a_dislike_leaves(cfrec):
     write("orders.csv", ORDERS)
     ask = "recommend --data orders.csv --algo again --user me --liked soap --disliked milk"
@@ -90,3 +101,4 @@ def test_evaluate_judges_repeats_only_when_told(cfrec):
     ask = "evaluate --data log.csv --algo again --split last --n 1"
     assert cfrec.pairs(f"{ask} --include-seen", "algo", "ndcg") == [("popular", 0), ("again", 1)]
     cfrec.error(ask, "--include-seen")
+    assert "--split time or" in cfrec("evaluate --data log.csv --algo again --include-seen").stderr

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from cfrec.data.arrays import Arrays, Texts, under, within
 from cfrec.data.bulk import distinct
 from cfrec.data.interactions import Interactions
-from cfrec.errors import UsageError
+from cfrec.errors import DataError, UsageError, named
 
 # One text for each user or item, by column name. "|" separates the values in a cell.
 Columns = dict[str, Texts]
@@ -34,6 +34,7 @@ class Dataset:
     journal: Callable[[], Arrays] | None = None  # what `update` needs of the rows as they were read
     # Models that it was updated from, whose permissions bind as those of `inputs` do.
     forebears: tuple[str, ...] = ()
+    with_times: "Callable[[], Dataset] | None" = None  # reads it again, if times were not asked for
 
     def __repr__(self) -> str:
         data = self.interactions
@@ -43,7 +44,14 @@ class Dataset:
         """Other interactions over the same ids."""
         if interactions is self.interactions:
             return self
-        return replace(self, interactions=interactions, memo=None, journal=None)
+        return replace(self, interactions=interactions, memo=None, journal=None, with_times=None)
+
+    def timed(self) -> "Dataset":
+        """With its times and repeats, if it has any. Going without times is never a guess."""
+        data = self.with_times() if self.with_times else self
+        if problem := data.reading.get("time_problem"):
+            raise DataError(f"{problem} To go without times, use {named('time_col', 'none')}.")
+        return data
 
     def with_min_rating(self, least: float | None) -> "Dataset":
         data = self.with_interactions(self.interactions.with_min_rating(least))

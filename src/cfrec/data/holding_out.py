@@ -77,6 +77,7 @@ def _deal(rows: Interactions, sizes: list[int], seed: int) -> bytes:
         choice.run(shuffle, len(draws) * 3e-7)(deck, top, draws)
     labels = bytearray()
     for items in rows.by_user:
-        hand = dict(zip(sorted(items), deck[len(labels) : len(labels) + len(items)]))
-        labels.extend(gather(hand, items))
+        hand = deck[len(labels) : len(labels) + len(items)]
+        places = sorted(range(len(items)), key=items.__getitem__)
+        labels.extend(gather(dict(zip(places, hand)), range(len(items))))
     return bytes(labels)

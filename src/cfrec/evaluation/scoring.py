@@ -52,6 +52,8 @@ def evaluate(
     entries = entries_for(algo, settings | {"k": k})
     for each in (data, test or data):
         require_dataset(each)
+    if any(entry.settings.uses_times for entry in entries):
+        data, test = data.timed(), test and (test.with_times() if test.with_times else test)
     plan = Plan(split=split, test_fraction=test_fraction, folds=folds)
     seed = POPULAR.replace(seed=several(settings.get("seed"))[0]).seed
     parts = choose_folds(data, test, plan, seed, bool(fallback))
@@ -68,6 +70,7 @@ def compare(
     by_features = [e.label for e in entries if e.settings.uses_features and e.with_features]
     repeated, relevant, served = 0, 0, False
     for fold in folds:
+        has_repeats = rules.include_seen and fold.kind not in ("random", "kfold")
         judge = Judge(fold, rules, runner, bool(by_features))
         repeated, served = repeated + judge.repeated, served or judge.serves_unknown
         relevant += sum(case.total for case in judge.cases)
@@ -92,6 +95,11 @@ def compare(
         progress.note(
             f"Of {counted(results[0].row['users'], 'list')}, {unknown:,} were for users with no "
             f"training rows. {fate if served else 'Their lists are empty and score 0'}."
+        )
+    if not has_repeats and (own := [e.label for e in entries if e.settings.lists_seen]):
+        progress.warn(
+            f"{own[0]} lists only seen items. Judge it with {named('include_seen', True)}, and "
+            f"{named('split', 'time')} or {named('split', 'last')}."
         )
     if repeated:
         progress.note(

@@ -49,10 +49,15 @@ class Again(Model[AgainSettings]):
     def scores(
         self, queries: Queries, histories: Iterable[list[Event]], half_life: float | None
     ) -> Iterator[dict[int, float]]:
+        data = self.interactions
+        counts_amounts = not (data.superseded or self.settings.binary)
         for events, amounts in zip(histories, self._amounts(queries)):
             scores: defaultdict[int, float] = defaultdict(float)
             for time, item in events:
-                scores[item] += amounts.pop(item, 1) * halved(self.interactions, time, half_life)
+                amount = amounts.get(item, 1) if time <= (data.newest or 0) else 1  # else today's
+                scores[item] += (amount if counts_amounts else amount > 0) * halved(
+                    data, time, half_life
+                )
             yield scores
 
     @property
@@ -61,10 +66,9 @@ class Again(Model[AgainSettings]):
 
     def _amounts(self, queries: Queries) -> Iterator[dict[int, float]]:
         data = self.interactions
-        counts = data.repeats != "latest" and not (data.superseded or self.settings.binary)
         owners: Sequence[int | None] = [queries.owner] * len(queries.items)
         for user in queries.users or owners:
-            if counts and data.ratings and user is not None:
+            if data.repeats != "latest" and data.ratings and user is not None:
                 yield dict(zip(data.by_user[user], data.ratings[data.by_user.span(user)]))
             else:
                 yield {}

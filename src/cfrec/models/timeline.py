@@ -3,7 +3,8 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
+from heapq import nsmallest
+from itertools import chain, groupby
 from operator import itemgetter
 
 from cfrec.data.arrays import Lists, Rows
@@ -64,11 +65,12 @@ def halved(data: Interactions, time: float, half_life: float | None) -> float:
 
 
 def span_of(data: Interactions) -> float:
-    """Seconds from the oldest row to the newest."""
+    """Seconds to the newest row from the oldest but for a hundredth, which may be placeholders."""
     if not data.times:
         return 0.0
     earlier = data.superseded.times if data.superseded else None
-    return (data.newest or 0) - min(min(times[:]) for times in (data.times, earlier) if times)
+    times = chain(data.times[:], earlier[:] if earlier else ())
+    return (data.newest or 0) - nsmallest(len(data) // 100 + 1, times)[-1]
 
 
 def as_histories(weights: Iterable[Mapping[int, float]]) -> Lists:

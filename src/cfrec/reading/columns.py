@@ -247,10 +247,12 @@ class _Finder:
 
     def _note_no_ratings(self, unused: list[str]) -> None:
         if unused:
+            which = "one of the columns" if unused[1:] else "the column"
             self.note(
-                "There is no rating column, so each row counts as 1. If one of the columns "
+                f"There is no rating column, so each row counts as 1. If {which} "
                 f"{listed(unused, 4)} holds ratings, name it with {RATING_COL}."
             )
+
 
 
 def _given(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> dict[str, int]:

@@ -207,6 +207,9 @@ class TimeColumn:
             return DataError(
                 f"{place}: the date {quoted(cell)} can be read in several orders. {advice}"
             )
+        if not cell:
+            advice = f"Fill it in, or leave out such rows with {named('where', 'COLUMN!=')}."
+            return DataError(f"{place}: the time is empty. {advice}")
         return DataError(
             f"{place}: cannot read the time {quoted(cell)}. Write times as epoch seconds or like "
             f"2024-01-31 18:30{remedy}"

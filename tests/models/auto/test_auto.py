@@ -4,7 +4,6 @@ import multiprocessing
 import sys
 from array import array
 from collections import Counter
-from math import sqrt
 from random import Random
 
 import pytest
@@ -67,14 +66,14 @@ def test_scores_are_the_blend_of_what_the_plain_models_give():
     model, data = auto(rows), api.from_rows(rows)
     model.recommend("u0")
     blend, ask = model.model.blend, lambda algo, **options: api.Recommender(data, algo, **options)
-    peers = ask("usercf", k=200, alpha=0.35, damping="log", exponent=3)
+    peers = ask("usercf", k=200, alpha=0.35, exponent=3)
     leads, plain = ask("itemcf", k=100, alpha=1, beta=0.4), ask("itemcf")
     counts = Counter(str(item) for _, item in rows)
     nearest = {item: plain.similar_items(item, 30) for item in counts}
     for user in ("u0", "u1", "u77"):
         own = {str(item) for owner, item in rows if owner == user}
         signals = {
-            "popular": {item: sqrt(count) for item, count in counts.items()},
+            "popular": counts,
             "peers": dict(row[2:4] for row in peers.recommend(user, 999, filters=SEEN)),
             "leads": dict(row[2:4] for row in leads.recommend(user, 999, filters=SEEN)),
             "alike": {
@@ -87,8 +86,8 @@ def test_scores_are_the_blend_of_what_the_plain_models_give():
             new = [s for i, s in scores.items() if i not in own or signal.name == "popular"]
             scale, (of_root, of_itself) = sum(sorted(new)[-10:]) / 10, blend.of(signal, False)
             for item in counts:
-                x = scores.get(item, 0) / scale
-                expected[item] += of_root * sqrt(x) + of_itself * x
+                x = min(scores.get(item, 0) / scale, 5)
+                expected[item] += of_root * x**0.25 + of_itself * x
         found = [row[2:4] for row in model.recommend(user, 999, filters=SEEN)]
         assert_same_list(found, top(expected, 999))
     assert len(blend.signals) > 2
@@ -105,6 +104,46 @@ def test_scores_are_the_blend_of_what_the_plain_models_give():
 def test_it_keeps_up_with_whichever_model_suits_the_data(rows, best, options):
     found = ndcgs(rows, ["auto", best], counts_only=True, **options)
     assert found["auto"] > 0.97 * found[best] > 1.3 * found["popular"]
+
+
+def test_an_unusually_good_match_comes_first():
+    rng, rows = Random(0), regulars(3)
+    for user in range(120):
+        kind, day = user % 8, rng.randrange(95)
+        rows += [
+            (f"p{user}", f"printer{kind}", 1, DAY * day),
+            (f"p{user}", f"ink{kind}", 1, DAY * (day + 2)),
+        ]
+    model = auto(rows)
+    for kind in range(8):
+        assert f"ink{kind}" in [row.item for row in model.recommend(liked=[f"printer{kind}"])]
+    blend = model.model.blend
+    assert all(min(blend.of(s, seen)) >= 0 for s in model.model.panel.personal for seen in (0, 1))
+
+
+def test_repeats_are_learned_without_times_too():
+    rows = [row[:2] for row in regulars(1)]
+    model = api.Recommender(api.from_rows(rows, times="if readable"), "auto", counts_only=True)
+    counts, firsts = Counter(rows), api.recommend_many(model, n=1, filters=SEEN)
+    assert sum(counts[row.user, int(row.item)] > 1 for row in firsts) > 100
+
+
+def test_times_are_never_dropped_in_silence(cfrec):
+    rows = walkers(1, users=9)
+    write("log.csv", as_csv(rows, TIMED))
+    expected = auto(rows).recommend("u1")
+    assert (
+        api.Recommender(api.load("log.csv"), "auto", counts_only=True).recommend("u1") == expected
+    )
+    cfrec("fit --data log.csv --algo auto -o m.cfrec")
+    write("gap.csv", as_csv([("u1", 1, 1, DAY), ("u2", 2, 1, ""), ("u3", 2, 1, DAY)], TIMED))
+    for algo in "auto", "again":
+        ask = f"recommend --data log.csv --data gap.csv --algo {algo} --user u1"
+        cfrec.error(ask, "line 3: the time is empty", "--where", "--time-col none")
+        assert cfrec.rows(f"{ask} --time-col none") != cfrec.rows(f"{ask} --where timestamp!=")
+    update = "update --model m.cfrec --data gap.csv -o m.cfrec"
+    cfrec.error(update, "the time is empty")
+    assert "Added 2 rows" in cfrec(f"{update} --where timestamp!=").stderr
 
 
 def test_it_finds_the_season():

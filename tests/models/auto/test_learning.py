@@ -54,7 +54,7 @@ def test_planted_weights_are_found_and_a_signal_that_says_nothing_is_dropped():
     rng, trials = Random(1), Trials.joined([])
     for _ in range(700):
         rows = [[rng.random() for _ in range(4)] + [0.5, 0.5] for _ in range(12)]
-        chances = [exp(3 * row[0] - 2 * row[3]) for row in rows]
+        chances = [exp(2 * row[3] - 3 * row[0]) for row in rows]
         (hit,) = rng.choices(range(12), chances)
         trials.sizes.append(12)
         trials.features.extend(value for row in rows for value in row)
@@ -63,4 +63,4 @@ def test_planted_weights_are_found_and_a_signal_that_says_nothing_is_dropped():
     signals = [SIGNALS[name] for name in ("popular", "peers", "trend")]
     blend = learn(trials, signals, lambda: None).blend.without_idle_signals()
     assert blend.signals == signals[:2]
-    assert blend.new == blend.seen == pytest.approx([3, 0, 0, -2], abs=0.35)
+    assert blend.new == blend.seen == pytest.approx([-3, 0, 0, 2], abs=0.35)

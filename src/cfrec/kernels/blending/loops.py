@@ -10,7 +10,7 @@ from cfrec.kernels.compiled.sums import Sparse, add_to, row_of
 from cfrec.ranking import lowest_tie
 
 TOP = 10  # a signal's scale is the mean of this many of its best sums
-STRONGEST = 10.0  # times the scale; a seen item can be far above all that is new
+STRONGEST = 5.0  # times the scale; a seen item can be far above all that is new
 NO_LEADER = 0xFFFFFFFF
 _SEEN, _BLOCKED, _SCORED = 1, 2, 4
 _LEAST = 1e-200
@@ -48,14 +48,11 @@ class Scratch(NamedTuple):
 
 
 @loop
-def strength(total: float, scale: float) -> float:
-    return min(total / scale, STRONGEST)
-
-
-@loop
 def part(strength: float, of_root: float, of_itself: float) -> float:
-    """What a signal adds to a score."""
-    return of_root * sqrt(strength) + of_itself * strength
+    """What a signal adds to a score. Its `strength` is its sum over its scale."""
+    if strength > STRONGEST:
+        strength = STRONGEST
+    return of_root * sqrt(sqrt(strength)) + of_itself * strength
 
 
 @entry
@@ -148,7 +145,7 @@ def look_up(evidence: Evidence, wanted: Sparse, scratch: Scratch, strengths: Dou
         at = signal * len(wanted.indexes) + wanted.starts[query]
         for place, item in enumerate(row_of(wanted, query)):
             if totals[item]:
-                strengths[at + place] = strength(totals[item], scale)
+                strengths[at + place] = totals[item] / scale
         for item in evidence.items[start:end]:
             totals[item] = 0.0
 
@@ -182,9 +179,9 @@ def _score(evidence: Evidence, query: int, mix: Mix, seen: Indexes, scratch: Scr
                 totals[item], marks[item], touched[count] = mix.base[item], _SCORED, item
                 count += 1
             if not mark or mark == _SCORED:
-                totals[item] += part(strength(total, scale), first, second)
+                totals[item] += part(total / scale, first, second)
             elif mark != _BLOCKED:
-                totals[item] += part(strength(total, scale), seen_first, seen_second)
+                totals[item] += part(total / scale, seen_first, seen_second)
     return count
 
 

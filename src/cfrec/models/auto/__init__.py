@@ -1,6 +1,6 @@
 """Auto: a blend of the other models, with weights that are learned from the data itself.
 
-    score(i) = sum of a[s] * sqrt(x) + b[s] * x over the signals s
+    score(i) = sum of a[s] * x**0.25 + b[s] * x over the signals s
 
 x is what s gives i, over the mean of its best ten for that user. `signals` lists them, `rehearsal`
 holds rows out, and `learning` finds the a and b that foresee those rows best.

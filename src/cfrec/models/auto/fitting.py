@@ -9,7 +9,7 @@ from typing import Any
 
 from cfrec import progress
 from cfrec.data.dataset import Dataset
-from cfrec.errors import counted, named
+from cfrec.errors import counted
 from cfrec.models.auto import AutoSettings
 from cfrec.models.auto.learning import Lesson, learn
 from cfrec.models.auto.mixing import Blend
@@ -55,7 +55,7 @@ def chosen_blend(stage: Stage, rehearsal: Rehearsal, spread: Spread) -> Blend | 
     most = max(_FEWEST_JUDGES, int(len(pupils) * _JUDGES))
     judges = users[len(pupils) :][:most]
     whom = "other" if len(judges) >= _FEWEST_JUDGES else "of those"
-    judges = judges if whom == "other" else pupils[: 3 * most]
+    judges = judges if whom == "other" else pupils[:most]
     lines = [f"auto learned from {WORDS[rehearsal.kind]}, of {counted(len(pupils), 'user')}."]
     lines[0] += _choice(lesson)
     for with_seen in (False, True)[: 1 + lesson.knows_repeats]:
@@ -66,20 +66,11 @@ def chosen_blend(stage: Stage, rehearsal: Rehearsal, spread: Spread) -> Blend | 
                 f"nDCG@{N} there{', repeats included' * with_seen}, for {len(marks):,} {whom} "
                 f"users: auto {auto:.4f}, usercf {usercf:.4f}, popularity {popular:.4f}."
             )
+    if not (stage.settings.has_numpy or stage.settings.counts_only):
+        lines.append("With the models extra, auto would try EASE and FM as well.")
     for line in lines:
         progress.note(line)
     return lesson.blend.without_idle_signals()
-
-
-def note_what_is_missing(data: Dataset, settings: AutoSettings) -> None:
-    reading = data.reading
-    if problem := reading.get("time_problem"):
-        progress.warn(f"{settings.algo} goes without times. {problem}")
-    elif data.interactions.times is None and reading.get("columns", {}).get("time"):
-        advice = f"Load it with {named('times', True)}"
-        progress.warn(f"{settings.algo} goes without the times that the data has. {advice}.")
-    if not (settings.has_numpy or settings.counts_only):
-        progress.note("With the models extra, auto would try EASE and FM as well.")
 
 
 def _choice(lesson: Lesson) -> str:

@@ -110,7 +110,6 @@ class Auto(Model[AutoSettings]):
             self.stage = Stage(self.data, held_out, settings, signals, {})
             self.state = {**self.state, **under("stage", self.stage.fit(on_stage))}
             if blend := fitting.chosen_blend(self.stage, held_out, on_stage):
-                fitting.note_what_is_missing(self.data, settings)
                 return blend
         progress.note("There is too little data to learn from, so auto uses its usual weights.")
         return Blend.usual(allowed(has - {"numpy"}))

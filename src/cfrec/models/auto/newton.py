@@ -12,6 +12,7 @@ from cfrec.models.auto.likelihood import Cases, Slope, add_cases, score
 
 Vector = Sequence[float]
 Square = list[list[float]]
+PINNED = 1e12  # a pull that holds a weight where it is
 _MOST_STEPS, _LEAST_GAIN, _SHORTEST_STEP = 40, 0.05, 1e-4
 _LONGEST_STEP = 4.0  # far from the minimum the softmax is flat, and a full step flies off
 _ROWS_FOR_A_HESSIAN = 1000  # times the mean weight of a case
@@ -30,6 +31,12 @@ class Point(NamedTuple):
     hessian: Square
 
 
+class Bounded(NamedTuple):
+    weights: Vector
+    loss: float  # above the minimum's
+    pinned: set[int]
+
+
 def minimum(cases: Cases, prior: Prior, start: Vector) -> Point:
     here = point_at(cases, prior, start)
     for _ in range(_MOST_STEPS):
@@ -46,6 +53,24 @@ def minimum(cases: Cases, prior: Prior, start: Vector) -> Point:
             break
         here = there
     return here
+
+
+def bounded(point: Point, pinned: set[int], rising: set[int]) -> Bounded:
+    """By the parabola around a minimum: the best weights if those `pinned` are 0, and none of
+    those `rising` is below.
+    """
+    hessian, pinned = point.hessian, set(pinned)
+    target = [dot(row, point.weights) for row in hessian]
+    while True:
+        stiff = [list(row) for row in hessian]
+        for at in pinned:
+            stiff[at][at] += PINNED
+        weights = [0.0 if at in pinned else w for at, w in enumerate(solve(stiff, target))]
+        lowest = min(sorted(rising), key=weights.__getitem__, default=None)
+        if lowest is None or weights[lowest] >= 0:
+            moved = list(map(sub, weights, point.weights))
+            return Bounded(weights, dot(moved, [dot(row, moved) for row in hessian]) / 2, pinned)
+        pinned.add(lowest)
 
 
 def rescore(cases: Cases, weights: Vector) -> None:

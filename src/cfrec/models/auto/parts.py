@@ -5,13 +5,13 @@ from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from heapq import nlargest
-from math import fsum, sqrt
+from math import fsum
 from typing import Any, NamedTuple
 
 from cfrec.data.arrays import Arrays, Lists, Rows, under, within
 from cfrec.data.dataset import Dataset
 from cfrec.kernels.blending.blender import Source
-from cfrec.kernels.blending.loops import TOP, strength
+from cfrec.kernels.blending.loops import TOP
 from cfrec.kernels.jobs import Matrix, Table
 from cfrec.models.again import Again, AgainSettings
 from cfrec.models.auto import AutoSettings
@@ -49,7 +49,7 @@ class Part(ABC):
 
 
 class Everyone(Part):
-    """Popularity. Its strengths are of the roots, as most counts are tiny beside the largest."""
+    """Popularity."""
 
     half_life = 0.0  # of the time that the data spans
 
@@ -60,9 +60,8 @@ class Everyone(Part):
 
     def fit(self, spread: Spread, brief: Brief) -> Arrays:
         counted = super().fit(spread, brief)
-        roots = list(map(sqrt, counted["scores"]))
-        scale = fsum(best(dict(enumerate(roots)), TOP)[1]) / TOP or 1.0
-        strengths = array("d", [strength(root, scale) for root in roots])
+        scale = fsum(best(dict(enumerate(counted["scores"])), TOP)[1]) / TOP or 1.0
+        strengths = array("d", [count / scale for count in counted["scores"]])
         return {"strengths": strengths, "order": counted["order"]}
 
 
@@ -94,7 +93,7 @@ class Peers(Personal):
 
     @cached_property
     def model(self) -> UserCF:
-        settings = UserCFSettings(k=200, alpha=0.35, damping="log", exponent=3, binary=True)
+        settings = UserCFSettings(k=200, alpha=0.35, exponent=3, binary=True)
         return UserCF(self.data, settings, within("peers", self.state))
 
     def fit(self, spread: Spread, brief: Brief) -> Arrays:

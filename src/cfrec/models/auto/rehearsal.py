@@ -27,7 +27,8 @@ class Rehearsal(NamedTuple):
 
     @classmethod
     def of(cls, data: Interactions, kind: str, seed: int) -> "Rehearsal":
-        rows = data if kind == "random" else data.unmerged()
+        # With times, a random rehearsal is for a random test, which holds out whole pairs.
+        rows = data if kind == "random" and data.times else data.unmerged()
         flags = _flags(rows, kind, seed)
         return cls(kind, *holding_out.divided(rows, flags, rows is not data))
 

@@ -36,9 +36,13 @@ class Stage(Panel):
     ) -> None:
         super().__init__(data.with_interactions(rehearsal.known), settings, signals, state)
         self._held, self._mixes = rehearsal.held, dict[str, Mix]()
+        pairs = zip(rehearsal.held.by_user, rehearsal.known.by_user)
+        self._has_repeats = any(own and not set(own).isdisjoint(known) for own, known in pairs)
 
     def trials(self, users: Sequence[int]) -> Trials:
-        return trials(self, self.mix(Blend.usual(self.signals)), self._held, users)
+        return trials(
+            self, self.mix(Blend.usual(self.signals)), self._held, self._has_repeats, users
+        )
 
     def marks(self, blend: Blend, with_seen: bool, users: Sequence[int]) -> list[list[float]]:
         """For each user with something to find: the nDCG of the blend, usercf and popularity."""

@@ -42,17 +42,21 @@ def queries_of(data: Interactions, users: Sequence[int], include_seen: bool = Fa
     return Queries(users, data.by_user.take(users), blocked, None)
 
 
-def trials(panel: Panel, usual: Mix, held: Interactions, users: Sequence[int]) -> Trials:
+def trials(
+    panel: Panel, usual: Mix, held: Interactions, with_seen: bool, users: Sequence[int]
+) -> Trials:
     blocks = stretches(len(users), panel.blender.block)
-    return Trials.joined(_of_block(panel, usual, held, users[block]) for block in blocks)
+    return Trials.joined(_of_block(panel, usual, held, with_seen, users[block]) for block in blocks)
 
 
-def _of_block(panel: Panel, usual: Mix, held: Interactions, users: Sequence[int]) -> Trials:
+def _of_block(
+    panel: Panel, usual: Mix, held: Interactions, with_seen: bool, users: Sequence[int]
+) -> Trials:
     blender, queries = panel.blender, queries_of(panel.interactions, users)
     evidence, nothing = panel.evidence(queries, MOST_LEADERS), Rows.of([()] * len(users))
     new = blender.top(evidence, usual, queries.items, queries.blocked, None, _NEW).indexes
     own = nothing
-    if any("repeats" in signal.needs for signal in panel.signals):
+    if with_seen:
         only_seen = usual._replace(base=array("d", [-inf]) * len(usual.base))
         own = blender.top(evidence, only_seen, queries.items, nothing, None, _SEEN).indexes
     leaders = Rows(range(0, len(evidence.leaders) + 1, MOST_LEADERS), evidence.leaders)
