@@ -254,7 +254,6 @@ class _Finder:
             )
 
 
-
 def _given(shape: Shape, options: ReadOptions, roles: Sequence[str]) -> dict[str, int]:
     """The columns that options name."""
     columns: dict[str, int] = {}

@@ -20,7 +20,7 @@ from cfrec.models.auto.trials import Trials
 from cfrec.models.base import Spread, Work
 
 # Users are taken until they have so many held-out rows, of which each counts at most a few.
-_ENOUGH_ROWS, _ROWS_OF_ONE = 12_000, 10
+_ENOUGH_ROWS, _ROWS_OF_ONE = 16_000, 10
 _JUDGES, _FEWEST_JUDGES = 1 / 3, 100  # users to judge by, as a share of those to learn from
 
 

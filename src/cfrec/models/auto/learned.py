@@ -20,7 +20,6 @@ from cfrec.models.learned.model import Vector
 
 _DEPTH = 500  # items beyond the user's own; the scores below those are noise
 _EASE_ITEMS = 5_000  # the most popular; their weights take 100 MB
-_FM_PASSES = 10
 
 
 class Dense(Personal):
@@ -57,7 +56,7 @@ class Regression(Dense):
 class Factors(Dense):
     @cached_property
     def model(self) -> FM:
-        settings = FMSettings(iterations=_FM_PASSES, binary=self.auto.binary, seed=self.auto.seed)
+        settings = FMSettings(binary=self.auto.binary, seed=self.auto.seed)
         return FM(self.data, settings, self.state)
 
     def scores(self, user: int | None, history: Row) -> Vector:
