@@ -1,6 +1,7 @@
 """Whatever was asked before, the cache gives the answer that a run without it gives."""
 
 from contextlib import suppress
+from importlib.util import find_spec
 from random import Random
 
 import pytest
@@ -44,7 +45,8 @@ def test_every_option_counts_and_is_never_served_stale(algo):
         assert answers, name
         for value, expected in answers.items():
             assert answer(algo, True, **{name: value}) == expected, (name, value)
-        assert name in settings.after_fit or any(each != usual for each in answers.values()), name
+        is_idle = name in settings.after_fit or (name == "counts_only" and not find_spec("numpy"))
+        assert is_idle or any(each != usual for each in answers.values()), name
     assert answer(algo, True) == usual == answer(algo, False)
 
 

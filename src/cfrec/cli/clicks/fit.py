@@ -1,28 +1,15 @@
-import sys
 import time
 from typing import TYPE_CHECKING
 
 from cfrec import progress
 from cfrec.cli.clicks.logs import Lessons, Reading
 from cfrec.cli.command import command, protect
-from cfrec.cli.terminal import is_terminal
+from cfrec.cli.fit import Saving
 from cfrec.clicks.options import Roles, Settings, reading_of
-from cfrec.errors import UsageError, counted, listed
-from cfrec.files import MODEL
-from cfrec.options import Options, option
+from cfrec.errors import counted, listed
 
 if TYPE_CHECKING:
     from cfrec.clicks.fitting import Fitter
-
-
-class Saving(Options):
-    title = "Output"
-
-    output: str = option(..., "FILE", "The model file to write.", short="-o", writes=MODEL)
-
-    def check(self) -> None:
-        if self.output == "-" and is_terminal(sys.stdout):
-            raise UsageError("A model is not text. Give -o a file name.")
 
 
 @command()
