@@ -85,7 +85,7 @@ def _add(whole: Log, sources: list[Source], past: journal.Past, reading: dict[st
     before = len(whole)
 
     def take(source: Source, log: Log) -> None:
-        _check_columns(log, reading.get("files", [reading])[-1]["columns"])
+        _check_columns(log, _last_headings(reading))
         past.receipts.keep_news(source, log, whole)
 
     read_files(sources, past.options, take, whole)
@@ -98,7 +98,7 @@ def _options(past: journal.Past, given: dict[str, Any], name: str, old: Dataset)
     for option, value in options.values().items():
         own = getattr(past.options, option)
         if option == "where" and old.interactions.times:  # every row so far has had a time
-            time = old.reading.get("files", [old.reading])[-1]["columns"].get("time")
+            time = _last_headings(old.reading).get("time")
             own, value = (
                 [c for c in each if comparison(c) != (time, "!=", "")] for each in (own, value)
             )
@@ -124,6 +124,12 @@ def _means_the_same(option: str, old: Any, new: Any) -> bool:
     if option == "event_weights":
         return bool(old) and weights_of(old).items() <= weights_of(new).items()
     return option not in ("repeats", "fold_ids")
+
+
+def _last_headings(reading: dict[str, Any]) -> dict[str, str]:
+    """By role, of the last file that was read."""
+    headings: dict[str, str] = reading.get("files", [reading])[-1]["columns"]
+    return headings
 
 
 def _check_columns(log: Log, headings: dict[str, str]) -> None:

@@ -29,17 +29,24 @@ COMMANDS = (
 )
 
 
-class Commands(click.Group):
-    """Imports only the command that is run."""
+class LazyGroup(click.Group):
+    """Imports only the command that is run, from its module in `package`."""
+
+    package: str
+    names: tuple[str, ...]
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(self.names)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in self.names:
             return None
-        command: click.Command = getattr(import_module(f"cfrec.cli.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(import_module(f"{self.package}.{cmd_name}"), cmd_name)
         return command
+
+
+class Commands(LazyGroup):
+    package, names = __name__, COMMANDS
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:

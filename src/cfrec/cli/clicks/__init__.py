@@ -1,23 +1,16 @@
 """`cfrec clicks`: the commands of the click models."""
 
-from importlib import import_module
-
 import click
 
-COMMANDS = "fit", "predict", "evaluate"
+from cfrec.cli import LazyGroup
 
 
-class Commands(click.Group):
-    """Imports only the command that is run."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+class Commands(LazyGroup):
+    package, names = __name__, ("fit", "predict", "evaluate")
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
-        command.name = f"clicks {cmd_name}"  # for its advice to ask for --help
+        if command := super().get_command(ctx, cmd_name):
+            command.name = f"clicks {cmd_name}"  # for its advice to ask for --help
         return command
 
 
