@@ -1,7 +1,6 @@
 """From a model's rankings to lists: dislikes, reranking, the cap on genres, and the fallback."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -111,7 +110,7 @@ class Lister:
     def _fallbacks(self) -> list[Model[Any]]:
         """Popularity; and where that looks only at recent rows, all-time popularity after it."""
         liked, settings = (
-            replace(self._model.data.with_min_rating(0), memo=None),
+            self._model.data.with_min_rating(0).replace(memo=None),
             self._model.settings,
         )
         recent = registry.POPULAR.replace(half_life=settings.half_life, window=settings.window)

@@ -7,7 +7,6 @@ The flag, its help and default, the checks and the Python keyword all follow fro
 """
 
 from collections.abc import Callable, Container, Iterable, Sequence
-from inspect import get_annotations
 from math import inf
 from types import NoneType
 from typing import Any, ClassVar, Literal, Self, dataclass_transform, get_args, get_origin
@@ -51,7 +50,7 @@ class Option:
 
     def __set_name__(self, group: type["Options"], name: str) -> None:
         self.name, self.title = name, group.title
-        kind: Any = get_annotations(group)[name]
+        kind: Any = group.__annotations__[name]
         if NoneType in get_args(kind):
             (kind,) = set(get_args(kind)) - {NoneType}
         self.repeatable = get_origin(kind) is tuple
@@ -94,7 +93,8 @@ class Options:
     declared: ClassVar[dict[str, Option]] = {}
 
     def __init_subclass__(cls) -> None:
-        fields = (value for base in reversed(cls.__mro__) for value in vars(base).values())
+        groups = (base for base in reversed(cls.__mro__) if base not in (object, Options))
+        fields = (value for group in groups for value in vars(group).values())
         cls.declared = {field.name: field for field in fields if isinstance(field, Option)}
 
     def __init__(self, **values: Any) -> None:

@@ -5,7 +5,6 @@ CFREC_TEST_DATA=folder make accuracy ARGS="retail beauty"
 
 import os
 import sys
-from dataclasses import replace
 from hashlib import md5
 from itertools import groupby
 from operator import itemgetter
@@ -14,6 +13,7 @@ from statistics import fmean
 
 import cfrec
 from cfrec.data.arrays import under
+from cfrec.data.merging import unmerged
 from cfrec.models.auto import fitting
 from cfrec.models.auto.mixing import Blend, mixed
 from cfrec.models.auto.panel import Panel
@@ -39,7 +39,7 @@ SETS = {
 def rows_of(path, reading, timed):
     """(user, item, rating[, time]), each user's in the order of the file."""
     data = cfrec.load(Path(os.environ["CFREC_TEST_DATA"], path), times=timed, **reading)
-    rows = data.interactions.unmerged()
+    rows = unmerged(data.interactions)
     users = (user for user, own in zip(rows.users, rows.by_user) for _ in own)
     items = map(list(rows.items).__getitem__, rows.by_user.values)
     return list(zip(users, items, rows.ratings or [1] * len(rows), *[rows.times] * timed))
@@ -79,7 +79,7 @@ def judged(model, truth, with_seen):
 
 def signals_alone(auto):
     """Each signal that the data allows, as a model. Popularity only breaks its ties."""
-    data, settings = replace(auto.data), auto.settings
+    data, settings = auto.data.replace(), auto.settings
     signals = allowed(fitting.what_it_has(data, settings))
     whole = Panel(data, settings, signals, {})
     state = whole.fit(lambda work: [work.prepare(), work.function(whole, work.members)][1:])

@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from cfrec import CfrecError, from_rows, load
+from cfrec.data.merging import merged, unmerged
 from helpers import CASES, as_csv, both_engines, contents, write
 
 pytestmark = both_engines
@@ -43,9 +44,9 @@ def test_sums_are_doubles_in_the_order_of_the_rows_and_can_be_taken_apart():
         sums[user, item] = sums.get((user, item), 0) + amount
         times[user, item] = max(times.get((user, item), 0), time)
     data = load(write("log.csv", as_csv(rows, "user,item,plays,timestamp")), times=True)
-    whole = data.interactions.unmerged()
+    whole = unmerged(data.interactions)
     assert sorted(whole.ratings) == sorted(row[2] for row in rows)
-    for each in (data, data.with_interactions(whole.merged())):
+    for each in (data, data.with_interactions(merged(whole))):
         assert contents(each) == sums
         assert dict(zip(contents(each), each.interactions.times)) == times
     assert contents(from_rows(rows[-3:], repeats="sum"))["d", "a"] == 2**24 + 1

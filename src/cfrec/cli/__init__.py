@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Collection
 from importlib import import_module
 from typing import Any
 
@@ -12,28 +13,28 @@ from cfrec.cli.terminal import printable
 from cfrec.errors import CfrecError
 from cfrec.version import __version__
 
-COMMANDS = (
-    "recommend",
-    "similar",
-    "explain",
-    "search",
-    "fit",
-    "update",
-    "predict",
-    "evaluate",
-    "tune",
-    "clicks",
-    "stats",
-    "download",
-    "cache",
-)
+COMMANDS = {
+    "recommend": "Recommend items to one user, or to all.",
+    "similar": "List the most similar items, or users.",
+    "explain": "Show why an item is recommended.",
+    "search": "Find items by their titles.",
+    "fit": "Save a model.",
+    "update": "Add to a saved model, or erase from it.",
+    "predict": "Predict ratings.",
+    "evaluate": "Measure models on held-out rows.",
+    "tune": "Find and save the best model.",
+    "clicks": "Learn the probability of a click.",
+    "stats": "Show what is in a file.",
+    "download": "Fetch a MovieLens data set.",
+    "cache": "Look at or empty the cache.",
+}
 
 
 class LazyGroup(click.Group):
     """Imports only the command that is run, from its module in `package`."""
 
     package: str
-    names: tuple[str, ...]
+    names: Collection[str]
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.names)
@@ -47,6 +48,18 @@ class LazyGroup(click.Group):
 
 class Commands(LazyGroup):
     package, names = __name__, COMMANDS
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """click looks for translations as it makes --help, which is 2% of a quick run."""
+        self.add_help_option = not args or args[0] not in COMMANDS
+        try:
+            return super().parse_args(ctx, args)
+        finally:
+            self.add_help_option = True
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
@@ -71,10 +84,23 @@ class Commands(LazyGroup):
             ctx.exit(130)
 
 
+def _show_version(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if is_asked and not ctx.resilient_parsing:
+        click.echo(f"cfrec {__version__}")
+        ctx.exit()
+
+
 @click.group(
     cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
-@click.version_option(__version__, prog_name="cfrec", message="%(prog)s %(version)s")
+@click.option(
+    "--version",
+    is_flag=True,
+    expose_value=False,
+    is_eager=True,
+    callback=_show_version,
+    help="Show the version and exit.",
+)
 def cli() -> None:
     """Exact recommendations from a file of who rated, bought or played what.
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from copy import copy
 from functools import cached_property
 from inspect import get_annotations
 from typing import Any, ClassVar
@@ -179,7 +178,7 @@ class Command(click.Command):
 
     def _settle_repeats(self, ctx: click.Context, args: list[str]) -> None:
         """click keeps only an option's last value. Merge lists, and refuse a contradiction."""
-        params = list(map(copy, self.params))
+        params = self._parameters(self._options)
         single = [
             p for p in params if isinstance(p, click.Option) and not (p.is_flag or p.multiple)
         ]
@@ -204,6 +203,23 @@ class Duration(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         if not match:
             self.fail(f"{value!r} needs a number and a unit (s, min, h, d, w or y), as in 30d.")
         return float(match[1]) * _SECONDS[match[2].lower()]
+
+
+class Path(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """Unlike click's own, it looks for no translations."""
+
+    name = "path"
+
+    def __init__(self, may_be_folder: bool) -> None:
+        self._may_be_folder = may_be_folder
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not self._may_be_folder and value != "-" and os.path.isdir(value):
+            self.fail(f"File {click.format_filename(value)!r} is a directory.")
+        return value
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
+        return click.Path().shell_complete(ctx, param, incomplete)
 
 
 class Several(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -235,7 +251,7 @@ def _parameter(declared: Option, several_by_default: str | None) -> click.Parame
     if declared.choices:
         kind, metavar = click.Choice(declared.choices), metavar or "|".join(declared.choices)
     elif metavar in ("FILE", "PATH"):
-        kind = click.Path(dir_okay=metavar == "PATH", readable=False, allow_dash=True)
+        kind = Path(may_be_folder=metavar == "PATH")
     elif metavar == "TIME":
         kind = Duration()
     if declared.positional:

@@ -9,8 +9,7 @@ from operator import itemgetter, sub
 from struct import Struct
 from typing import Any, Self, TypeVar
 
-from cfrec.data import moves, sparse
-from cfrec.data.memory import reserved
+from cfrec.data import sparse
 from cfrec.errors import DataError
 from cfrec.jit import choice
 from cfrec.ranking import id_key
@@ -61,6 +60,8 @@ def stretches(count: int, size: int = 0) -> Iterator[slice]:
 
 def picked(offsets: Any, text: Any, keys: Any, gap: int = 0) -> tuple["array[int]", bytes]:
     """The offsets and bytes of some distinct texts, less `gap` bytes each. As machine code."""
+    from cfrec.data import moves
+
     own, copy = zeros("Q", len(keys) + 1), bytearray(len(text))
     for part in stretches(len(keys)):
         places = view(own)[part.start :]
@@ -156,6 +157,8 @@ class Rows:
     def transposed(self, width: int) -> "Rows":
         """The inverted index: for each value below `width`, the rows that hold it, ascending."""
         if choice.compiles(len(self.values) * 80e-9):
+            from cfrec.data.memory import reserved
+
             self.require_sound(width)
             inverse = Rows(zeros("Q", width + 1), reserved("I", len(self.values)))
             choice.compiled(sparse.transpose)(

@@ -1,12 +1,10 @@
 """Interactions together with what is known about their users and items."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Protocol
 
 from cfrec.data.arrays import Arrays, Texts, under, within
-from cfrec.data.bulk import distinct
 from cfrec.data.interactions import Interactions
 from cfrec.errors import DataError, UsageError, named
 
@@ -22,19 +20,32 @@ class Memo(Protocol):
     def keep(self, key: str, arrays: Arrays) -> None: ...
 
 
-@dataclass(eq=False, repr=False)
 class Dataset:
-    interactions: Interactions
-    catalog: Columns = field(default_factory=dict)  # "title" and "genres", where known
-    user_features: Columns = field(default_factory=dict)
-    item_features: Columns = field(default_factory=dict)
-    reading: dict[str, Any] = field(default_factory=dict)  # how the file was read
-    inputs: tuple[str, ...] = ()
-    memo: Memo | None = None
-    journal: Callable[[], Arrays] | None = None  # what `update` needs of the rows as they were read
-    # Models that it was updated from, whose permissions bind as those of `inputs` do.
-    forebears: tuple[str, ...] = ()
-    with_times: "Callable[[], Dataset] | None" = None  # reads it again, if times were not asked for
+    """Not a dataclass, as importing and making those is 3% of a quick run."""
+
+    def __init__(
+        self,
+        interactions: Interactions,
+        catalog: Columns | None = None,
+        user_features: Columns | None = None,
+        item_features: Columns | None = None,
+        reading: dict[str, Any] | None = None,
+    ) -> None:
+        self.interactions = interactions
+        self.catalog = catalog or {}  # "title" and "genres", where known
+        self.user_features, self.item_features = user_features or {}, item_features or {}
+        self.reading = reading or {}  # how the file was read
+        self.inputs: tuple[str, ...] = ()
+        # Models that it was updated from, whose permissions bind as those of `inputs` do.
+        self.forebears: tuple[str, ...] = ()
+        self.memo: Memo | None = None
+        self.journal: Callable[[], Arrays] | None = None  # what `update` needs of the rows as read
+        self.with_times: Callable[[], Dataset] | None = None  # reads it again, with its times
+
+    def replace(self, **changes: Any) -> "Dataset":
+        other = Dataset(self.interactions)
+        vars(other).update(vars(self), **changes)
+        return other
 
     def __repr__(self) -> str:
         data = self.interactions
@@ -44,7 +55,7 @@ class Dataset:
         """Other interactions over the same ids."""
         if interactions is self.interactions:
             return self
-        return replace(self, interactions=interactions, memo=None, journal=None, with_times=None)
+        return self.replace(interactions=interactions, memo=None, journal=None, with_times=None)
 
     def timed(self) -> "Dataset":
         """With its times and repeats, if it has any. Going without times is never a guess."""
@@ -60,7 +71,7 @@ class Dataset:
 
     def without_features(self) -> "Dataset":
         """As if read without features: ids that only they brought are gone too."""
-        data = replace(self, user_features={}, item_features={}, memo=None)
+        data = self.replace(user_features={}, item_features={}, memo=None)
         if whole := self.journal:
             features = "tables.user_", "tables.item_"
             data.journal = lambda: {n: a for n, a in whole().items() if not n.startswith(features)}
@@ -68,6 +79,8 @@ class Dataset:
 
     def without_idle_ids(self) -> "Dataset":
         """Without the users and items that have neither a row nor a feature."""
+        from cfrec.data.bulk import distinct
+
         data = self.interactions
         active = compress(range(len(data.users)), data.by_user.lengths)
         users = sorted({*active, *described(self.user_features)})
@@ -80,8 +93,7 @@ class Dataset:
         catalog, user_features, item_features = (
             {name: cells.subset(kept) for name, cells in table.items()} for table, kept in tables
         )
-        return replace(
-            self,
+        return self.replace(
             interactions=data.among(users, items),
             catalog=catalog,
             user_features=user_features,
@@ -104,14 +116,15 @@ class Dataset:
 
     @classmethod
     def unpack(cls, facts: dict[str, Any], arrays: Arrays) -> "Dataset":
-        tables: dict[str, Any] = {
+        tables = {
             table: {name: Texts(**within(f"{table}.{at}", arrays)) for at, name in enumerate(names)}
             for table, names in facts["columns"].items()
         }
-        if journal := within("journal", arrays):
-            tables["journal"] = lambda: journal
         interactions = Interactions.unpack(facts["interactions"], arrays)
-        return cls(interactions, reading=facts["reading"], **tables)
+        data = cls(interactions, reading=facts["reading"], **tables)
+        if journal := within("journal", arrays):
+            data.journal = lambda: journal
+        return data
 
 
 def described(features: Columns) -> set[int]:

@@ -7,16 +7,19 @@ from random import Random
 
 from cfrec.data.arrays import gather
 from cfrec.data.interactions import Interactions, inverted
+from cfrec.data.merging import merged
 from cfrec.data.sparse import shuffle
 from cfrec.jit import choice
 
 _DRAWS_AT_ONCE = 1 << 16
 
 
-def divided(rows: Interactions, flags: bytes, unmerged: bool) -> tuple[Interactions, Interactions]:
-    """The rest and the flagged, over the same ids. `unmerged` rows are merged on each side."""
+def divided(
+    rows: Interactions, flags: bytes, is_unmerged: bool
+) -> tuple[Interactions, Interactions]:
+    """The rest and the flagged, over the same ids. Unmerged rows are merged on each side."""
     rest, held = rows.select(inverted(flags)), rows.select(flags)
-    return (rest.merged(), held.merged()) if unmerged else (rest, held)
+    return (merged(rest), merged(held)) if is_unmerged else (rest, held)
 
 
 def at_random(rows: Interactions, share: float, seed: int) -> bytes:

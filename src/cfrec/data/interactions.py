@@ -2,39 +2,44 @@
 
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, pairwise
 from math import inf
-from operator import add
 from typing import Any
 
-from cfrec.data.amounts import combined
-from cfrec.data.arrays import Arrays, Ids, Rows, gather, like, under, within
-from cfrec.data.bulk import at_least, flagged, flagged_rows, mapped
+from cfrec.data.arrays import Arrays, Ids, Rows, gather, under, within
 from cfrec.errors import DataError, named
 
 
-@dataclass(eq=False, repr=False)
 class Interactions:
     """`ratings` and `times` run beside `by_user.values`. A user's items are in no set order."""
 
-    users: Ids
-    items: Ids
-    by_user: Rows
-    ratings: Sequence[float] | None = None
-    times: Sequence[float] | None = None
-    # If times were asked for: the earlier rows of repeated pairs, oldest first.
-    # Where repeats are combined, it has all the rows of those pairs, in the order of the log.
-    superseded: "Interactions | None" = None
-    # Dislikes, and what `min_rating` left out: these items still count as seen.
-    min_rating: float | None = None
-    below_min: Rows | None = None
-    has_negatives: bool = False
-    newest: float | None = None
-    # Why the latest of two ratings could not be told. It stops only those who use ratings.
-    rating_problem: str | None = None
-    repeats: str = "latest"  # or "sum" or "max": what rating a repeated pair has
+    def __init__(
+        self,
+        users: Ids,
+        items: Ids,
+        by_user: Rows,
+        ratings: Sequence[float] | None = None,
+        times: Sequence[float] | None = None,
+    ) -> None:
+        self.users, self.items, self.by_user = users, items, by_user
+        self.ratings, self.times = ratings, times
+        # If times were asked for: the earlier rows of repeated pairs, oldest first.
+        # Where repeats are combined, it has all the rows of those pairs, in the order of the log.
+        self.superseded: Interactions | None = None
+        # Dislikes, and what `min_rating` left out: these items still count as seen.
+        self.min_rating: float | None = None
+        self.below_min: Rows | None = None
+        self.has_negatives = False
+        self.newest: float | None = None
+        # Why the latest of two ratings could not be told. It stops only those who use ratings.
+        self.rating_problem: str | None = None
+        self.repeats = "latest"  # or "sum" or "max": what rating a repeated pair has
+
+    def replace(self, **changes: Any) -> "Interactions":
+        """A copy, without what has been worked out from the rows."""
+        other = Interactions(self.users, self.items, self.by_user)
+        vars(other).update({name: vars(self)[name] for name in vars(other)}, **changes)
+        return other
 
     def __len__(self) -> int:
         return len(self.by_user.values)
@@ -68,13 +73,13 @@ class Interactions:
 
     def select(self, keep: bytes) -> "Interactions":
         """The interactions whose flag in `keep` is 1, over the same ids."""
+        from cfrec.data.bulk import flagged, flagged_rows
 
         def kept(values: Any) -> "array[float] | None":
             return None if values is None else flagged(values, keep)
 
         ratings, times = kept(self.ratings), kept(self.times)
-        return replace(
-            self,
+        return self.replace(
             by_user=flagged_rows(self.by_user, keep),
             ratings=ratings,
             times=times,
@@ -89,6 +94,8 @@ class Interactions:
             lowest = -inf if self.has_negatives else 0
         if least is None or least <= lowest:
             return self
+        from cfrec.data.bulk import at_least, flagged_rows
+
         ratings = self.trusted_ratings() or array("f", [1]) * len(self)
         keep = at_least(ratings, float(least))
         liked, below = self.select(keep), flagged_rows(self.by_user, inverted(keep))
@@ -103,72 +110,15 @@ class Interactions:
             liked.superseded = earlier.select(flags)
         return liked
 
-    def unmerged(self) -> "Interactions":
-        """Every row of the log. Those of one pair are in the order that `merged` needs."""
-        earlier, rest = self.superseded, self
-        if earlier is None:
-            return self
-        if self.repeats != "latest":
-            pairs = zip(self.by_user, map(set, earlier.by_user))
-            rest = self.select(bytes(item not in again for own, again in pairs for item in own))
-
-        def joined(old: Any, new: Any) -> Any:
-            spans = zip(pairwise(earlier.by_user.offsets), pairwise(rest.by_user.offsets))
-            parts = (part for (a, b), (c, d) in spans for part in (old[a:b], new[c:d]))
-            return None if new is None else like(old, chain.from_iterable(parts))
-
-        offsets = array("Q", map(add, earlier.by_user.offsets, rest.by_user.offsets))
-        return replace(
-            self,
-            by_user=Rows(offsets, joined(earlier.by_user.values, rest.by_user.values)),
-            ratings=self.ratings and joined(earlier.ratings, rest.ratings),
-            times=joined(earlier.times, rest.times),
-            superseded=None,
-        )
-
-    def merged(self) -> "Interactions":
-        """The inverse of `unmerged`: a pair has its last row's rating, or all of them combined."""
-        is_last, items = bytearray(len(self)), self.by_user.values
-        for start, end in pairwise(self.by_user.offsets):
-            for row in dict(zip(items[start:end], range(start, end))).values():
-                is_last[row] = 1
-        if all(is_last):
-            return self
-        latest = self.select(bytes(is_last))
-        if self.repeats == "latest":
-            latest.superseded = self.select(inverted(bytes(is_last)))
-        else:
-            self._combine_into(latest)
-        return latest
-
-    def _combine_into(self, merged: "Interactions") -> None:
-        shared: dict[int, list[int]] = {}  # position in `merged` -> its rows here
-        is_shared = bytearray(len(self))
-        for user, (items, distinct) in enumerate(zip(self.by_user, merged.by_user)):
-            rows_of: dict[int, list[int]] = {item: [] for item in distinct}
-            for row, item in enumerate(items, self.by_user.offsets[user]):
-                rows_of[item].append(row)
-            for position, rows in enumerate(rows_of.values(), merged.by_user.offsets[user]):
-                if len(rows) > 1:
-                    shared[position] = rows
-        for row in chain.from_iterable(shared.values()):
-            is_shared[row] = 1
-        if self.ratings and merged.ratings:
-            parts = ((position, gather(self.ratings, rows)) for position, rows in shared.items())
-            merged.ratings = combined(self.repeats, merged.ratings, parts)
-        if self.times and isinstance(merged.times, array):
-            for position, rows in shared.items():
-                merged.times[position] = max(gather(self.times, rows))
-            merged.newest, merged.superseded = max(self.times), self.select(bytes(is_shared))
-
     def among(self, users: Sequence[int], items: Sequence[int]) -> "Interactions":
         """Over these ascending users and items alone, who must hold every row."""
+        from cfrec.data.bulk import mapped
+
         renumbered = [0] * len(self.items)
         for index, item in enumerate(items):
             renumbered[item] = index
         offsets = array("Q", [*gather(self.by_user.offsets, users), len(self)])
-        return replace(
-            self,
+        return self.replace(
             users=self.users.subset(users),
             items=self.items.subset(items),
             by_user=Rows(offsets, mapped(renumbered, self.by_user.values)),
@@ -198,7 +148,7 @@ class Interactions:
             by_user = Rows(**within("by_user", own))
             return cls(users, items, by_user, own.get("ratings"), own.get("times"))
 
-        interactions = replace(rows_of(arrays), **facts)
+        interactions = rows_of(arrays).replace(**facts)
         interactions.by_item = Rows(**within("by_item", arrays))
         if below_min := within("below_min", arrays):
             interactions.below_min = Rows(**below_min)

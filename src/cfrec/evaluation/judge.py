@@ -2,7 +2,6 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain, repeat
 from math import ceil, fsum, log1p, sqrt
@@ -149,8 +148,8 @@ class Judge:
                 return kept.under(settings)
         train = self._fold.train if settings.predicts_ratings else self.train
         if not with_features:
-            train = replace(train, user_features={}, item_features={})
-        recommender = Recommender(replace(train, memo=None), settings)
+            train = train.replace(user_features={}, item_features={})
+        recommender = Recommender(train.replace(memo=None), settings)
         if recommender.model.fits_in_parts:  # others are too large to keep
             self._kept.append(recommender)
         return recommender

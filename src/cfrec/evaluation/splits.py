@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from cfrec.data import holding_out
 from cfrec.data.dataset import Dataset
 from cfrec.data.interactions import Interactions
+from cfrec.data.merging import unmerged
 from cfrec.errors import DataError, UsageError, named
 from cfrec.evaluation.overlap import check_overlap
 from cfrec.options import Options, option
@@ -85,7 +86,7 @@ def folds_of(data: Dataset, plan: Plan, seed: int = 0) -> Iterator[Fold]:
     if rows.min_rating is not None:
         raise UsageError("A split needs every rating. Evaluate the data as it is loaded.")
     if plan.is_timed:
-        rows = rows.unmerged()
+        rows = unmerged(rows)
     for flags in _test_flags(rows, plan, seed):
         if not 0 < flags.count(1) < len(flags):
             part = "training" if flags.count(1) else "test"

@@ -48,7 +48,8 @@ def build_index(
         )
     else:
         grouping = _Grouping(log, user_of_code, item_of_code, len(users))
-    interactions = Interactions(users, items, grouping.by_user, repeats=rule)
+    interactions = Interactions(users, items, grouping.by_user)
+    interactions.repeats = rule
     log.in_index_order = grouping.rearranged
     interactions.has_negatives = bool(log.ratings and log.ratings.has_negatives)
     rows_decide = row_ratings and (rule != "latest" or log.times or log.roles.time_problem)

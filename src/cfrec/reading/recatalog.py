@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import replace
 
 from cfrec.data.arrays import Arrays, Texts
 from cfrec.data.dataset import Dataset
@@ -48,4 +47,4 @@ def with_catalog(data: Dataset, path: StrPath, encoding: str | None) -> Dataset:
         return {**arrays, _KEPT: json.dumps([whole.ids, whole.columns]).encode()}
 
     inputs = *data.inputs, source.path
-    return replace(data, catalog=catalog, inputs=inputs, journal=journal if earlier else None)
+    return data.replace(catalog=catalog, inputs=inputs, journal=journal if earlier else None)

@@ -12,7 +12,6 @@ from cfrec.models.registry import make_settings
 from cfrec.recommender import Recommender
 from cfrec.store import archive
 from cfrec.store.archive import Archive
-from cfrec.store.migrations import journal_of_format_1, migrated
 from cfrec.version import __version__
 
 _UNSAID: dict[str, Any] = {"notes": [], "first_skipped": None}
@@ -44,7 +43,11 @@ def open_model(path: StrPath, lazy: bool = True) -> Recommender:
         )
     if saved.facts.get("kind") != "model":
         raise DataError(f"{name} is a cache entry, not a model. Make a model with cfrec fit.")
-    facts, arrays = migrated(saved, name)
+    facts, arrays = saved
+    if facts["format"] < archive.VERSION:
+        from cfrec.store import migrations
+
+        facts, arrays = migrations.migrated(saved, name)
     try:
         settings = make_settings(**facts["settings"])
     except UsageError as error:
@@ -55,5 +58,5 @@ def open_model(path: StrPath, lazy: bool = True) -> Recommender:
     data = Dataset.unpack(facts, arrays)
     data.inputs = (name,)
     if saved.facts["format"] == 1:
-        data.journal = lambda: journal_of_format_1(data)
+        data.journal = lambda: migrations.journal_of_format_1(data)
     return Recommender(data, settings).with_state(within("model", arrays))

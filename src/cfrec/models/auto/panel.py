@@ -1,7 +1,6 @@
 """The parts behind some signals, fitted on one set of rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -23,7 +22,7 @@ class Panel:
     def __init__(
         self, data: Dataset, settings: AutoSettings, signals: Sequence[Signal], state: Arrays
     ) -> None:
-        self.data, self.interactions = replace(data, memo=None), data.interactions
+        self.data, self.interactions = data.replace(memo=None), data.interactions
         self.settings, self.signals, self.state = settings, signals, dict(state)
         self.general = [signal for signal in signals if signal in GENERAL]
         self.personal = [signal for signal in signals if signal not in GENERAL]

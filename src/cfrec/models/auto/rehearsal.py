@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cfrec.data import holding_out
 from cfrec.data.interactions import Interactions
+from cfrec.data.merging import unmerged
 
 FEWEST_USERS = 20  # to learn from
 _NEWEST, _RANDOM = 0.2, 0.15  # of the rows
@@ -28,7 +29,7 @@ class Rehearsal(NamedTuple):
     @classmethod
     def of(cls, data: Interactions, kind: str, seed: int) -> "Rehearsal":
         # With times, a random rehearsal is for a random test, which holds out whole pairs.
-        rows = data if kind == "random" and data.times else data.unmerged()
+        rows = data if kind == "random" and data.times else unmerged(data)
         flags = _flags(rows, kind, seed)
         return cls(kind, *holding_out.divided(rows, flags, rows is not data))
 
