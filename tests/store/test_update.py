@@ -85,6 +85,15 @@ def test_a_corrected_file_is_refused_but_a_new_one_may_take_an_old_name(cfrec, s
     assert held() == shop | {("cy", "tea"): 1, ("ann", "tea"): 4}
 
 
+def test_an_edit_that_keeps_the_size_is_noticed_anywhere_in_the_file(cfrec):
+    lines = ["user,item,quantity\n", *(f"u{row},tea,1\n" for row in range(12_000))]
+    write("monday.csv", "".join(lines))
+    cfrec("fit --data monday.csv --algo popular -o m.cfrec")
+    for at in range(1, len(lines), 2399):
+        write("monday.csv", "".join([*lines[:at], lines[at].replace(",1", ",2"), *lines[at + 1 :]]))
+        cfrec.error("update --model m.cfrec --data monday.csv -o m.cfrec", "has been changed since")
+
+
 def test_a_file_that_a_person_was_erased_from_adds_nothing(cfrec, shop):
     write("monday.csv", SALES.replace("bob,tea,4\n", ""))
     assert "adds nothing" in cfrec(f"{UPDATE} --data monday.csv --forget-user bob").stderr

@@ -17,11 +17,12 @@ from cfrec.reading.sources import Source
 
 _NO_CHANCE = 20  # rows that two different files will not start with
 _SAMPLE = 200
+_BLOCK_SIZE = 1 << 16
 
 
 class Receipt(NamedTuple):
     name: int  # a checksum, as a name may hold an id
-    digest: str  # of the bytes; empty for a pipe
+    digest: str  # the size and checksums of the bytes; empty for a pipe
     rows: int
     unread: dict[str, int]  # lines that were skipped or left out
     # Checksums of the rows as read, which know a file again that was repacked or has grown.
@@ -96,11 +97,13 @@ class Receipts:
             progress.note(f"{source} {news} since it was added.")
 
     def _digest(self, source: Source) -> str:
-        import hashlib
-
         if source not in self._digests and _stamp(source):
             with suppress(OSError), open(source.path, "rb") as file:
-                self._digests[source] = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+                fronts = backs = 0  # two checksums for the price of one
+                while block := memoryview(file.read(_BLOCK_SIZE)):
+                    half = len(block) // 2
+                    fronts, backs = crc32(block[:half], fronts), crc32(block[half:], backs)
+                self._digests[source] = f"{file.tell()}:{fronts:08x}{backs:08x}"
         return self._digests.get(source, "")
 
 
