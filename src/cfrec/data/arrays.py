@@ -20,7 +20,9 @@ Row = tuple[Sequence[int], Sequence[float]]  # indexes, and a number for each
 
 MAX_ID_LENGTH = 2000
 MAX_MAGNITUDE = 1e18  # of a rating
+_BUFFERS = array, memoryview
 _STRETCH = 1 << 15
+_SHORT_ROW = 100  # shorter ones are packed together
 AT_A_CALL = 1 << 21  # elements for one call of machine code, which Ctrl-C cannot interrupt
 
 
@@ -34,7 +36,7 @@ def gather(table: Sequence[T] | Mapping[Any, T], keys: Sequence[Any]) -> Sequenc
 
 def extend(target: "array[Any]", values: Sequence[Any]) -> None:
     """`target.extend(values)`, which converts each value more slowly than struct does."""
-    if isinstance(values, array | memoryview) and memoryview(values).format == target.typecode:
+    if isinstance(values, _BUFFERS) and memoryview(values).format == target.typecode:
         target.frombytes(values.tobytes())
     else:
         target.frombytes(packed(target.typecode, values))
@@ -109,10 +111,16 @@ class Rows:
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[int]]) -> Self:
-        offsets, values = array("Q", [0]), array("I")
+        offsets, values, waiting = array("Q", [0]), array("I"), list[int]()
         for row in rows:
-            extend(values, row)
-            offsets.append(len(values))
+            if len(row) < _SHORT_ROW and len(waiting) < _STRETCH:
+                waiting += row
+            else:
+                values.frombytes(packed("I", waiting))
+                extend(values, row)
+                waiting.clear()
+            offsets.append(len(values) + len(waiting))
+        values.frombytes(packed("I", waiting))
         return cls(offsets, values)
 
     def arrays(self) -> Arrays:
@@ -166,8 +174,9 @@ class Rows:
             )
             return inverse
         holders: list[list[int]] = [[] for _ in range(width)]
-        for row, values in enumerate(self):
-            for value in values:
+        values = self.values
+        for row, (start, end) in enumerate(pairwise(self.offsets)):
+            for value in values[start:end]:
                 holders[value].append(row)
         holders.reverse()
         return Rows.of(holders.pop() for _ in range(width))
@@ -232,7 +241,8 @@ class Texts:
         return bytes(self.encoded[index]).decode()
 
     def __iter__(self) -> Iterator[str]:
-        return (bytes(encoded).decode() for encoded in self.encoded)
+        text, offsets = bytes(self.encoded.values[:]), self.encoded.offsets[:]
+        return map(bytes.decode, map(text.__getitem__, map(slice, offsets, offsets[1:])))
 
     def subset(self, indexes: Sequence[int]) -> Self:
         """The texts at these ascending indexes."""

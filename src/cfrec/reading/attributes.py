@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Container, Sequence
+from itertools import compress, count, repeat
+from operator import not_
 from typing import NamedTuple
 
-from cfrec.data.arrays import MAX_ID_LENGTH, Ids, Texts
+from cfrec.data.arrays import MAX_ID_LENGTH, Ids, Texts, gather
 from cfrec.data.dataset import Columns
 from cfrec.errors import DataError, listed, quoted
 from cfrec.reading import vocabulary
@@ -27,11 +29,8 @@ class Attributes(NamedTuple):
     def aligned(self, ids: Ids) -> Columns:
         """Each column with one cell for each of `ids`. An id's last row counts."""
         row_of = dict(zip(self.ids, range(len(self.ids))))
-        rows = [row_of.get(name) for name in ids]
-        return {
-            name: Texts.of("" if row is None else cells[row] for row in rows)
-            for name, cells in self.columns.items()
-        }
+        rows = list(map(row_of.get, ids, repeat(len(self.ids))))
+        return {name: Texts.of(gather([*cells, ""], rows)) for name, cells in self.columns.items()}
 
 
 def stacked(tables: Sequence[Attributes]) -> Attributes:
@@ -49,14 +48,14 @@ def read_cells(table: Table, id_column: int, names: dict[str, int], skip: bool) 
     found = Attributes(table.source, [], {name: [] for name in names})
     bad = BadLines(table.source, skip)
     for block in table.blocks(bad):
-        for line, *cells in zip(block.lines, *block.columns):
-            name = cells[id_column].strip()
-            if 0 < len(name) <= MAX_ID_LENGTH:
-                found.ids.append(name)
-                for column, at in names.items():
-                    found.columns[column].append(cells[at].strip())
-            elif "".join(cells).strip():
-                bad.report(line, f"the id {quoted(name)} is missing or too long")
+        ids = list(map(str.strip, block.columns[id_column]))
+        are_sound = [0 < len(name) <= MAX_ID_LENGTH for name in ids]
+        for row in compress(count(), map(not_, are_sound)):
+            if "".join(cells[row] for cells in block.columns).strip():
+                bad.report(block.lines[row], f"the id {quoted(ids[row])} is missing or too long")
+        found.ids.extend(compress(ids, are_sound))
+        for column, at in names.items():
+            found.columns[column] += map(str.strip, compress(block.columns[at], are_sound))
     return found
 
 

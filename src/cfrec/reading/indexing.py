@@ -4,7 +4,9 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, pairwise
+from functools import reduce
+from itertools import accumulate, chain, groupby, repeat
+from operator import attrgetter, eq, iadd
 from typing import TYPE_CHECKING, Any
 
 from cfrec import progress
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from cfrec.reading.compiled.grouping import CompiledGrouping
 
 _SECONDS_A_ROW = 80e-9  # for the interpreter
-_STRETCH = 1 << 15  # rows handled in one C call
+_BATCH = 1 << 11  # rows for one C call, which stay in the processor's cache
 
 
 def build_index(
@@ -83,27 +85,43 @@ class _Grouping:
     def __init__(
         self, log: Log, user_of_code: Sequence[int], item_of_code: Sequence[int], users: int
     ) -> None:
-        offsets, values, rows = array("Q", [0]), array("I"), array("I")
-        stretches: list[Sequence[int]] = []  # the rows of the log that `values` came from
-        repeats: dict[int, list[int]] = {}
+        self._stretches: list[Sequence[int]] = []  # the rows of the log that `by_user` came from
+        self._repeats: dict[int, list[int]] = {}
+        offsets, values = array("Q", [0]), array("I")
         with progress.task("Indexing", len(log), "row") as advance:
-            for own in _rows_by_user(log, user_of_code, users):
-                own_items = gather(item_of_code, _take(log.items.codes, own))
-                advance(len(own))
-                if len(set(own_items)) < len(own_items):
-                    own_items, own = _merge_repeats(own_items, own, len(values), repeats)
-                extend(values, own_items)
-                offsets.append(len(values))
-                if isinstance(own, range):
-                    stretches.append(own)
-                else:
-                    if not stretches or stretches[-1] is not rows or len(rows) > _STRETCH:
-                        stretches.append(rows := array("I"))
-                    rows.extend(own)
-        self.by_user, self._stretches, self._repeats = Rows(offsets, values), stretches, repeats
-        self._rows_stay = all(
-            isinstance(own, range) and own.start == start for own, start in zip(stretches, offsets)
+            for owned in _batches(_rows_by_user(log, user_of_code, users)):
+                advance(sum(map(len, owned)))
+                items = self._distinct_items(owned, log.items.codes, item_of_code, len(values))
+                offsets.extend(accumulate(map(len, owned), initial=offsets.pop()))
+                extend(values, items)
+        self.by_user = Rows(offsets, values)
+        self._rows_stay = len(values) == len(log) and all(
+            isinstance(rows, range) and rows.start == start
+            for rows, start in zip(
+                self._stretches, accumulate(map(len, self._stretches), initial=0)
+            )
         )
+
+    def _distinct_items(
+        self, owned: list[Sequence[int]], codes: "array[int]", item_of_code: Sequence[int], at: int
+    ) -> Sequence[int]:
+        """Of some users, from position `at` on. Of repeats, `owned` keeps only the last row."""
+        stretches = _joined(owned)
+        own_codes = (
+            _take(codes, *stretches) if len(stretches) == 1 else _rearranged(codes, stretches)
+        )
+        items, ends = gather(item_of_code, own_codes), list(accumulate(map(len, owned), initial=0))
+        histories = list(map(items.__getitem__, map(slice, ends, ends[1:])))
+        sizes = list(map(len, map(set, histories)))
+        if sum(sizes) < len(items):
+            for user, position in enumerate(accumulate(sizes[:-1], initial=at)):
+                if sizes[user] < len(owned[user]):
+                    histories[user], owned[user] = _merge_repeats(
+                        histories[user], owned[user], position, self._repeats
+                    )
+            items, stretches = list(chain.from_iterable(histories)), _joined(owned)
+        self._stretches += stretches
+        return items
 
     def rearranged(self, column: "array[float]") -> "array[float]":
         """A column of the log, to run beside `by_user`. Of repeats, the last row counts."""
@@ -148,9 +166,9 @@ def _rows_by_user(log: Log, user_of_code: Sequence[int], users: int) -> Iterator
     """For each user in id order, the numbers of its rows, ascending."""
     codes = log.users.codes
     if log.users.grouped and len(set(user_of_code)) == len(user_of_code):
-        starts = [bisect_left(codes, code) for code in range(len(user_of_code) + 1)]
-        runs = dict(zip(user_of_code, pairwise(starts)))
-        return (range(*runs.get(user, (0, 0))) for user in range(users))
+        starts = list(map(bisect_left, repeat(codes), range(len(user_of_code) + 1)))
+        runs = dict(zip(user_of_code, map(range, starts, starts[1:])))
+        return map(runs.get, range(users), repeat(range(0)))
     buckets = [array("I") for _ in range(users)]
     bucket_of_code = gather(buckets, user_of_code)
     for row, code in enumerate(codes):
@@ -159,11 +177,35 @@ def _rows_by_user(log: Log, user_of_code: Sequence[int], users: int) -> Iterator
     return (buckets.pop() for _ in range(users))
 
 
+def _batches(owned: Iterator[Sequence[int]]) -> Iterator[list[Sequence[int]]]:
+    batch, size = [], 0
+    for rows in owned:
+        batch.append(rows)
+        if (size := size + len(rows)) > _BATCH:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _joined(owned: list[Sequence[int]]) -> list[Sequence[int]]:
+    """The same rows in few stretches. A range stays one, as it is taken at the speed of a copy."""
+    stretches: list[Sequence[int]] = []
+    for kind, alike in groupby(filter(None, owned), type):
+        parts: Any = list(alike)
+        if kind is not range:
+            stretches.append(reduce(iadd, parts, array("I")))
+        elif all(map(eq, map(attrgetter("stop"), parts), map(attrgetter("start"), parts[1:]))):
+            stretches.append(range(parts[0].start, parts[-1].stop))
+        else:
+            stretches += parts
+    return stretches
+
+
 def _take(column: "array[Any]", rows: Sequence[int]) -> Sequence[Any]:
     return column[rows.start : rows.stop] if isinstance(rows, range) else gather(column, rows)
 
 
-def _rearranged(column: "array[float]", stretches: list[Sequence[int]]) -> "array[float]":
+def _rearranged(column: "array[Any]", stretches: list[Sequence[int]]) -> "array[Any]":
     result = column[:0]
     for rows in stretches:
         values = _take(column, rows)
@@ -176,7 +218,7 @@ def _rearranged(column: "array[float]", stretches: list[Sequence[int]]) -> "arra
 
 def _merge_repeats(
     items: Sequence[int], rows: Sequence[int], position: int, repeats: dict[int, list[int]]
-) -> tuple[list[int], list[int]]:
+) -> tuple[list[int], "array[int]"]:
     """One user's distinct items, each with its last row."""
     rows_of = defaultdict(list)
     for item, row in zip(items, rows):
@@ -184,7 +226,7 @@ def _merge_repeats(
     for offset, shared in enumerate(rows_of.values()):
         if len(shared) > 1:
             repeats[position + offset] = shared
-    return list(rows_of), [shared[-1] for shared in rows_of.values()]
+    return list(rows_of), array("I", [shared[-1] for shared in rows_of.values()])
 
 
 def _keep_latest_ratings(

@@ -2,8 +2,8 @@
 
 import re
 from array import array
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from itertools import groupby
 from struct import pack
 from typing import Any
 
@@ -20,6 +20,7 @@ from cfrec.reading.times import TimeColumn
 
 MAX_ROWS = 1_000_000_000
 MOST_REMEMBERED = 1 << 16  # spellings of ratings
+_LONG_RUN = 64  # rows of one user
 _NOT_AN_ID = r"(?m)\n(#+( |$)|// |% |:?---)"  # a comment, or the rule under a header
 
 
@@ -40,9 +41,16 @@ class IdColumn:
         self.spellings, self.grouped = spellings, False
 
     def encode(self, cells: Sequence[str]) -> bytes:
-        """The codes, packed."""
-        codes = self._runs(cells) if self.grouped else None
-        return packed("I", self.spellings.number(cells)) if codes is None else codes
+        """The codes, packed. Where runs of an id are long, each takes one look-up."""
+        are_long = self.grouped and len(self.codes) > _LONG_RUN * len(self.spellings)
+        runs = _runs(cells) if are_long else None
+        codes = self.spellings.number(list(runs) if runs else cells)
+        if self.grouped:
+            in_turn = [*self.codes[-1:], *codes]
+            self.grouped = in_turn == sorted(in_turn)
+        if runs:
+            return b"".join(pack("I", code) * rows for code, rows in zip(codes, runs.values()))
+        return packed("I", codes)
 
     def accepts(self, new: list[str], headings: list[str] | None = None) -> bool:
         """False if one of these new spellings needs a closer look."""
@@ -52,17 +60,6 @@ class IdColumn:
             and max(map(len, new)) <= MAX_ID_LENGTH
             and not (self.role == "user" and re.search(_NOT_AN_ID, "\n" + "\n".join(new)))
         )
-
-    def _runs(self, cells: Sequence[str]) -> bytes | None:
-        """One look-up for each run of an id, for as long as no id comes back later."""
-        runs, code_of = [], self.spellings.codes
-        for cell, run in groupby(cells):
-            code = code_of[cell]
-            if code < len(code_of) - 1:
-                self.grouped = False
-                return None
-            runs.append(pack("I", code) * len(list(run)))
-        return b"".join(runs)
 
     def notes(self) -> list[str]:
         names = f"\0{self.spellings.names()}\0"
@@ -88,6 +85,16 @@ class IdColumn:
         return None
 
 
+def _runs(cells: Sequence[str]) -> dict[str, int] | None:
+    """Each id's number of cells, if those stand together."""
+    runs, start = {}, 0
+    while start < len(cells):
+        end = bisect_left(cells, True, start + 1, key=cells[start].__ne__)
+        runs[cells[start]], start = end - start, end
+    spelled_out = "".join([f"{cell}\0" * rows for cell, rows in runs.items()])
+    return runs if spelled_out == "\0".join(cells) + "\0" else None
+
+
 class RatingColumn:
     def __init__(self, read: NumberReader) -> None:
         self.read = read
@@ -96,6 +103,11 @@ class RatingColumn:
         self._parsed: dict[str, float] = {}
 
     def encode(self, cells: Sequence[str]) -> Sequence[float]:
+        if cells and len(cells[0]) == 1 and (values := _digits(cells, self.values.typecode)):
+            return values
+        return self._looked_up(cells)
+
+    def _looked_up(self, cells: Sequence[str]) -> Sequence[float]:
         try:
             return gather(self._parsed, cells)
         except KeyError:
@@ -108,6 +120,19 @@ class RatingColumn:
         self.has_negatives |= min(values) < 0
         self._parsed |= new
         return gather(self._parsed, cells)
+
+
+def _digits(cells: Sequence[str], code: str) -> "array[float] | None":
+    """If each cell is one digit, as stars are, each byte of their values is one translation."""
+    text = ",".join(cells).encode(errors="replace")
+    if len(text) != 2 * len(cells) - 1 or not (digits := text[::2]).isdigit():
+        return None
+    values = array(code, range(10))
+    size, whole = values.itemsize, bytearray(len(digits) * values.itemsize)
+    for place in range(size):
+        if any(plane := values.tobytes()[place::size]):
+            whole[place::size] = digits.translate(bytes.maketrans(b"0123456789", plane))
+    return array(code, whole)
 
 
 def all_left_out(source: object) -> DataError:
