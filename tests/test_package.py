@@ -19,7 +19,8 @@ SOURCE = ROOT / "src/cfrec"
 LAYERS = (
     "version errors progress options machine permissions files jit digits ranking results data "
     "reading kernels models titles names history genres filters members dislikes answers "
-    "recommender queries store loading updating batch api evaluation clicks cli __main__"
+    "explaining predicting recommender queries store loading updating batch api evaluation clicks "
+    "cli __main__"
 )
 CLICK_COMMANDS = "clicks fit", "clicks predict", "clicks evaluate"
 ONLY_IN = {
@@ -83,7 +84,12 @@ def test_only_the_command_line_spells_flags():
 
 
 @pytest.mark.parametrize(
-    "line", ["--help", "recommend --demo --all-users --algo itemcf", "evaluate --demo"]
+    "line",
+    [
+        "recommend --demo --all-users --algo itemcf",
+        "evaluate --demo",
+        *(f"{command} --help" for command in COMMANDS if command != "clicks"),
+    ],
 )
 def test_the_core_imports_nothing_heavy(line):
     imported = run(

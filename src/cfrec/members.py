@@ -9,7 +9,7 @@ from cfrec.data.interactions import Interactions
 from cfrec.errors import UsageError
 from cfrec.filters import Policy
 from cfrec.models.base import Demand, Queries
-from cfrec.names import as_ids
+from cfrec.names import Names, as_ids
 
 DISLIKE = -1.0
 Opinions = list[tuple[str, float | None]]  # items with their ratings; None is a plain like
@@ -71,6 +71,11 @@ def demand_of(members: Sequence[Member]) -> Demand:
         return Demand(members)
     liked = [item for member in members if isinstance(member, Visitor) for item in member.liked]
     return Demand([member for member in members if isinstance(member, int)], liked)
+
+
+def names_of(names: Names, members: Sequence[Member]) -> list[str]:
+    users = names.ids("user")
+    return [users[member] if isinstance(member, int) else member.name for member in members]
 
 
 def of_users(data: Interactions, users: Sequence[int], policy: Policy | None = None) -> Queries:

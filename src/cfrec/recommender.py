@@ -3,8 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from math import fsum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cfrec import progress
 from cfrec.answers import Answers, Lister
@@ -16,21 +15,23 @@ from cfrec.files import StrPath
 from cfrec.filters import NO_FILTERS, Filters, Length, Policy, Sieve
 from cfrec.jit import choice
 from cfrec.members import (
-    DISLIKE,
     Member,
     Opinions,
     Visitor,
     demand_of,
-    of_member,
+    names_of,
     opinions,
     visitor,
 )
 from cfrec.models import registry
-from cfrec.models.base import Compares, Demand, Model, Predicts, Spread, Term, Work
+from cfrec.models.base import Compares, Demand, Model, Predicts, Spread, Work
 from cfrec.models.settings import Settings
 from cfrec.names import Names, as_ids
-from cfrec.ranking import best
-from cfrec.results import Contribution, Match, Prediction, Recommendation
+from cfrec.results import Match, Recommendation
+
+if TYPE_CHECKING:
+    from cfrec.explaining import Contribution
+    from cfrec.predicting import Prediction
 
 
 class Recommender:
@@ -99,7 +100,7 @@ class Recommender:
         *,
         liked: Iterable[object] = (),
         disliked: Iterable[object] = (),
-    ) -> list[Contribution]:
+    ) -> list["Contribution"]:
         """The parts of an item's score, largest first. They add up to the score."""
         return self.parts(self.member(user, opinions(liked, disliked)), item)
 
@@ -112,7 +113,7 @@ class Recommender:
 
     def predict(
         self, pairs: Iterable[tuple[object, object]], *, fallback: str | None = None
-    ) -> list[Prediction]:
+    ) -> list["Prediction"]:
         """Ratings for (user, item) pairs. `fallback="average"` lets unknown ids through."""
         if fallback not in (None, "average"):
             raise UsageError("The fallback for predictions must be 'average', or none.")
@@ -122,21 +123,9 @@ class Recommender:
                 "This model ranks items and does not predict ratings. "
                 f"Fit one with {' '.join(map(named, rater, rater.values()))}."
             )
-        advice = f" To predict as for an average one, use {named('fallback', 'average')}."
-        indexes, ids = [], []
-        for kind, given in zip(("user", "item"), map(as_ids, zip(*pairs))):
-            found = (
-                self.names.find(kind, given)
-                if fallback
-                else self.names.require(kind, given, advice)
-            )
-            if set(found) == {None}:
-                progress.warn(
-                    f"None of the pairs' {kind}s is known; the first is {quoted(given[0])}."
-                )
-            indexes.append([-1 if at is None else at for at in found])
-            known = self.names.ids(kind)
-            ids.append([name if at is None else known[at] for name, at in zip(given, found)])
+        from cfrec.predicting import Prediction, found_pairs
+
+        ids, indexes = found_pairs(self.names, pairs, bool(fallback))
         if not ids:
             return []
         self.fit(Demand())
@@ -219,7 +208,7 @@ class Recommender:
         rated = [(item, rating) for item, (_, rating) in zip(items, today) if item is not None]
         if today and not rated:
             return who
-        (name,), least = self._names_of([who]), self.settings.least_liked or 0
+        (name,), least = names_of(self.names, [who]), self.settings.least_liked or 0
         return visitor(
             self.data.interactions, name, who if isinstance(who, int) else None, rated, least
         )
@@ -237,27 +226,12 @@ class Recommender:
     def answer(self, members: Sequence[Member], policy: Policy) -> Answers:
         return self.lister.answer(members, policy)
 
-    def parts(self, member: Member, item: object) -> list[Contribution]:
-        names, query = self.names, of_member(self.data.interactions, member)
-        (target,) = names.require("item", [item])
+    def parts(self, member: Member, item: object) -> list["Contribution"]:
+        from cfrec.explaining import contributions
+
+        (target,) = self.names.require("item", [item])
         self.fit(demand_of([member]))
-        terms = self.model.terms(query, target)
-        if all(isinstance(term.because, int) for term in terms):
-            terms.sort(key=lambda term: term.because)
-        kinds = ["item" if query.users is None else self.model.explains_by] * len(terms)
-        disliked = member.disliked if terms and isinstance(member, Visitor) else ()
-        if disliked and (loss := self.lister.dislikes.losses(disliked).get(target)):
-            lost = loss.of(fsum(term.contribution for term in terms))
-            terms.append(Term(loss.disliked, loss.similarity, DISLIKE, -lost))
-            kinds.append("item")
-        order, _ = best({at: term.contribution for at, term in enumerate(terms)}, len(terms) or 1)
-        rows, subject = [], (*self._names_of([member]), *names.of("item", [target]))
-        for at in order:
-            because, *numbers = terms[at]
-            about = because if isinstance(because, int) and kinds[at] == "item" else target
-            because = names.ids(kinds[at])[because] if isinstance(because, int) else because
-            rows.append(Contribution._make((*subject, because, *numbers, names.title(about))))
-        return rows
+        return contributions(self.model, self.lister, self.names, member, target)
 
     def columns(self, members: Sequence[Member], answers: Answers) -> list[Column]:
         """The answers as the columns of `Recommendation`."""
@@ -267,7 +241,9 @@ class Recommender:
             answers.lists, users if known else range(len(members)), answers.own
         )
         owners = (
-            self.names.column("user", owner) if known else gather(self._names_of(members), owner)
+            self.names.column("user", owner)
+            if known
+            else gather(names_of(self.names, members), owner)
         )
         item, *rest, title = self._listed("item", answers.lists)
         return [
@@ -290,10 +266,6 @@ class Recommender:
             lists.values,
             self.names.title_column(kind, listed),
         ]
-
-    def _names_of(self, members: Sequence[Member]) -> list[str]:
-        users = self.names.ids("user")
-        return [users[member] if isinstance(member, int) else member.name for member in members]
 
     def _in_one_go(self, work: Work) -> list[Any]:
         work.prepare()

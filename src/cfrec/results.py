@@ -12,23 +12,6 @@ class Recommendation(NamedTuple):
     title: str | None
 
 
-class Contribution(NamedTuple):
-    user: str
-    item: str
-    because: str
-    similarity: float | None
-    rating: float | None
-    contribution: float
-    title: str | None  # of `because` where that is an item, else of `item`
-
-
-class Prediction(NamedTuple):
-    user: str
-    item: str
-    prediction: float
-    title: str | None
-
-
 class Match(NamedTuple):
     item: str
     users: int

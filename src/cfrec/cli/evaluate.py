@@ -55,7 +55,6 @@ def evaluate(
     """
     from cfrec.evaluation.entries import entries_for
     from cfrec.evaluation.judge import make_rules
-    from cfrec.evaluation.report import html_report
     from cfrec.evaluation.scoring import compare
     from cfrec.evaluation.verdict import verdict
 
@@ -70,6 +69,8 @@ def evaluate(
         rows = [result.row for result in results]
         said = verdict(results, test.n) if rows[1:] else ""
         if page:
+            from cfrec.evaluation.report import html_report
+
             sizes = data.interactions
             about = (
                 f"{origin}: {len(sizes):,} interactions of {len(sizes.users):,} users with "

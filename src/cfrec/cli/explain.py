@@ -7,9 +7,9 @@ from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
 from cfrec.cli.today import Today
 from cfrec.errors import UsageError
+from cfrec.explaining import Contribution
 from cfrec.options import Options, option
 from cfrec.reading.options import ReadOptions
-from cfrec.results import Contribution
 
 
 class Score(Options):

@@ -6,8 +6,8 @@ from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
 from cfrec.models.registry import RATER, all_options
 from cfrec.options import Options, option
+from cfrec.predicting import Prediction
 from cfrec.reading.options import ReadOptions
-from cfrec.results import Prediction
 
 _USABLE = RATER.declared.keys() - {"objective", "binary", "min_rating", "half_life", "window"}
 

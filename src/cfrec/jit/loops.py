@@ -6,7 +6,7 @@ its whole numbers wrap at 64 bits.
 """
 
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -18,11 +18,11 @@ Singles = Annotated[Any, "f"]
 Doubles = Annotated[Any, "d"]
 
 
-class Group(NamedTuple):
+class Group:
     """Modules whose loops are compiled and kept together, and again when any of them changes."""
 
-    name: str
-    modules: tuple[str, ...]
+    def __init__(self, name: str, modules: tuple[str, ...]) -> None:
+        self.name, self.modules = name, modules
 
 
 # Every module with loops, but for those of the click models, which have a group of their own.

@@ -77,12 +77,11 @@ def joined(chunks: Iterable[Lists]) -> Lists:
     return Lists(Rows(offsets, items), values)
 
 
-class Cut(NamedTuple):
-    """What one list may hold."""
+class Cut:
+    """What one list may hold. `permitted` has a flag for each item."""
 
-    blocked: Sequence[int]
-    permitted: bytes | None  # a flag for each item
-    n: int
+    def __init__(self, blocked: Sequence[int], permitted: bytes | None, n: int) -> None:
+        self.blocked, self.permitted, self.n = blocked, permitted, n
 
 
 class Finder(Protocol):

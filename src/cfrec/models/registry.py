@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from cfrec.errors import CfrecError, UsageError, missing_extra, named
 from cfrec.models.again import Again, AgainSettings
@@ -18,10 +18,11 @@ from cfrec.models.usercf import UserCF, UserCFSettings
 from cfrec.options import Option
 
 
-class Registered(NamedTuple):
-    settings: type[Settings]
-    model: type[Model[Any]] | str  # or its dotted name, if importing it takes an extra
-    extra: str
+class Registered:
+    """`model` is a dotted name if importing it takes an extra, or much time."""
+
+    def __init__(self, settings: type[Settings], model: type[Model[Any]] | str, extra: str) -> None:
+        self.settings, self.model, self.extra = settings, model, extra
 
 
 MODELS: dict[str, Registered] = {}
@@ -51,7 +52,7 @@ _FOR_ANY_MODEL = ("k",)  # so that one command line can run every model
 
 
 def model_class(algo: str) -> type[Model[Any]]:
-    _, model, extra = MODELS[algo]
+    model, extra = MODELS[algo].model, MODELS[algo].extra
     if not isinstance(model, str):
         return model
     module, _, name = model.rpartition(".")
