@@ -86,7 +86,7 @@ def test_a_corrected_file_is_refused_but_a_new_one_may_take_an_old_name(cfrec, s
 
 
 def test_an_edit_that_keeps_the_size_is_noticed_anywhere_in_the_file(cfrec):
-    lines = ["user,item,quantity\n", *(f"u{row},tea,1\n" for row in range(12_000))]
+    lines = ["user,item,rating\n", *(f"u{row},tea,1\n" for row in range(12_000))]
     write("monday.csv", "".join(lines))
     cfrec("fit --data monday.csv --algo popular -o m.cfrec")
     for at in range(1, len(lines), 2399):

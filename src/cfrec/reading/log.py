@@ -105,9 +105,9 @@ class RatingColumn:
     def encode(self, cells: Sequence[str]) -> Sequence[float]:
         if cells and len(cells[0]) == 1 and (values := _digits(cells, self.values.typecode)):
             return values
-        return self._looked_up(cells)
+        return self.look_up(cells)
 
-    def _looked_up(self, cells: Sequence[str]) -> Sequence[float]:
+    def look_up(self, cells: Sequence[str]) -> Sequence[float]:
         try:
             return gather(self._parsed, cells)
         except KeyError:

@@ -157,7 +157,7 @@ class Intake:
         if not (log.users.accepts(new["user"], log.header) and log.items.accepts(new["item"])):
             return False
         try:
-            self._rating_of_code.extend(log.ratings.encode(new["rating"]) if log.ratings else ())
+            self._rating_of_code.extend(log.ratings.look_up(new["rating"]) if log.ratings else ())
         except ValueError:
             return False
         return True
