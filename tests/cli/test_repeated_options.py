@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import click
 import pytest
 
 from cfrec.cli import COMMANDS, cli
 from cfrec.cli.command import Command
+from helpers import write
 
 
 @pytest.mark.parametrize(
@@ -37,3 +40,10 @@ def test_every_command_that_takes_values_has_the_check(name):
     for command in [top, *getattr(top, "commands", {}).values()]:
         valued = [p for p in command.params if isinstance(p, click.Option) and not p.is_flag]
         assert isinstance(command, Command) or not valued
+
+
+def test_a_short_option_may_be_the_value_of_another(cfrec):
+    write("log.csv", "user,item\n-q,tea\nann,tea\nann,-o\n")
+    cfrec("recommend --data log.csv --user -q -q -o out.csv")
+    assert "-o," in Path("out.csv").read_text()
+    assert "-o" in cfrec("search --data log.csv -q -- -o").stdout

@@ -16,6 +16,8 @@ def test_planes_do_the_arithmetic_of_lists(seed):
     sums = [sum(w for w, s in zip(weights, sets) if at in s) for at in range(width)]
     as_bits = [bitsets.Maker(range(width)).bitset(each) for each in sets]
     assert [bitsets.positions(bits) for bits in as_bits] == [sorted(each) for each in sets]
+    holders = [[at for at, each in enumerate(sets) if value in each] for value in range(width)]
+    assert list(map(bitsets.positions, bitsets.transposed(sets, width))) == holders
 
     planes = bitsets.weighted_tally(list(zip(weights, as_bits)))
     assert bitsets.counts_at(planes, range(width)) == sums

@@ -173,8 +173,16 @@ class Command(click.Command):
         if not ctx.resilient_parsing:
             plain = click.Command(None, params=self._parameters(needed), add_help_option=False)
             with suppress(click.UsageError):
-                return plain.parse_args(ctx, list(args))
+                return plain.parse_args(ctx, self._in_full(args))
         return super().parse_args(ctx, list(args))
+
+    def _in_full(self, args: list[str]) -> list[str]:
+        """For a short option, click first makes an error about a long one, which loads difflib."""
+        long = {each.short: flag(name) for name, each in self._options.items() if each.short}
+        if "--" in args:
+            return list(args)
+        may_be_values = (before.startswith("-") for before in ["", *args])
+        return [word if may else long.get(word, word) for word, may in zip(args, may_be_values)]
 
     def _settle_repeats(self, ctx: click.Context, args: list[str]) -> None:
         """click keeps only an option's last value. Merge lists, and refuse a contradiction."""

@@ -158,7 +158,7 @@ def _ordered(column: IdColumn, more: Iterable[str]) -> tuple[Ids, Sequence[int]]
         if found := grouping.ordered(spellings, more):
             return found
     names = list(map(str.strip, spellings))
-    ordered = in_id_order({*names, *more})
+    ordered = in_id_order(dict.fromkeys(chain(names, more)))  # files are often nearly in order
     return Ids.of(ordered), gather(dict(zip(ordered, range(len(ordered)))), names)
 
 

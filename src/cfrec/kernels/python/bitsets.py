@@ -7,7 +7,7 @@ its *planes*: plane p holds bit p of every count. One `^` or `&` then works on a
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import chain, starmap, zip_longest
+from itertools import chain, islice, starmap, zip_longest
 from operator import or_, xor
 
 from cfrec.data.arrays import gather
@@ -38,6 +38,18 @@ class Maker:
         for digit in gather(digit_of, members):
             packed[digit >> 3] |= _BIT_OF_DIGIT[digit & 7]
         return int.from_bytes(packed)
+
+
+def transposed(rows: Iterable[Sequence[int]], width: int) -> list[int]:
+    """For each value below `width`, the bitset of the rows that hold it. For dense rows."""
+    table, remaining = bytearray(), iter(rows)
+    while eight := list(islice(remaining, 8)):
+        column = [0] * width
+        for bit, row in zip(reversed(_BIT_OF_DIGIT), eight):
+            for value in row:
+                column[value] += bit
+        table += bytearray(column)
+    return [int.from_bytes(table[value::width], "little") for value in range(width)]
 
 
 def positions(bitset: int) -> list[int]:

@@ -17,6 +17,7 @@ from cfrec.ranking import lowest_tie
 
 MAX_BITSET_BYTES = 768 << 20
 
+_BYTES_A_LINK = 5  # of bitsets, below which it is quicker to make all in one table
 _STEP_BITS = 5
 _RUNGS_PER_OCTAVE = 1 << _STEP_BITS
 _FRACTION_BITS = 8  # of N(b)**beta in fixed point
@@ -45,6 +46,11 @@ class PlaneCounter:
         """Build the bitsets now, commonest link first, so that forked workers share them."""
         degrees = self._graph.links.degrees
         if len(self._bitsets) == len(degrees) or self._room <= 0:
+            return
+        rows, size = self._graph.members.rows, len(degrees) * len(self._members) // 8
+        if size < min(_BYTES_A_LINK * len(rows.values), self._room // 2):
+            every = bitsets.transposed(map(rows.__getitem__, self._members), len(degrees))
+            self._bitsets = dict(enumerate(every))
             return
         for link in sorted(range(len(degrees)), key=degrees.__getitem__, reverse=True):
             if self._room > 0:
