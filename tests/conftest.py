@@ -5,7 +5,7 @@ import shlex
 import pytest
 from click.testing import CliRunner
 
-from cfrec import progress
+from cfrec import machine, progress
 from cfrec.cli import cli
 from cfrec.jit import choice
 from helpers import needs_numba
@@ -23,6 +23,7 @@ def own_folder(tmp_path, monkeypatch):
     for name in ("CFREC_DATA", "CFREC_CACHE_MB"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(progress, "reporter", progress.Reporter())
+    monkeypatch.setattr(machine, "may_fork_unasked", False)
     # Under auto, the engine would depend on the tests that came before.
     monkeypatch.setenv("CFREC_ENGINE", os.environ.get("CFREC_TEST_ENGINE", "python"))
     monkeypatch.setattr(choice._State, "chosen", None)

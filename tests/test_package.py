@@ -17,8 +17,8 @@ from helpers import ROOT, run
 SOURCE = ROOT / "src/cfrec"
 # Each may import only from those before it.
 LAYERS = (
-    "version errors progress options machine permissions files jit digits ranking results data "
-    "reading kernels models titles names history genres filters members dislikes answers "
+    "version errors progress options machine forking permissions files jit digits ranking results "
+    "data reading kernels models titles names history genres filters members dislikes answers "
     "explaining predicting recommender queries store loading updating batch api evaluation clicks "
     "cli __main__"
 )

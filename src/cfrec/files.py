@@ -146,3 +146,11 @@ def drafting(target: str, mode: int) -> Iterator[BinaryIO]:
 def stamp(status: os.stat_result) -> tuple[int, ...]:
     """What differs once a file has been written to or replaced."""
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def stamp_of(path: str | None) -> tuple[int, ...] | None:
+    """None for all but a regular file."""
+    with suppress(OSError):
+        if path and path != "-" and stat.S_ISREG((status := os.stat(path)).st_mode):
+            return stamp(status)
+    return None

@@ -2,6 +2,15 @@
 
 import os
 import sys
+import threading
+
+may_fork_unasked = False  # as the command line does, but a library must not
+
+
+def may_work_aside() -> bool:
+    """Forking is safe on Linux without threads."""
+    is_safe = sys.platform == "linux" and threading.active_count() == 1
+    return may_fork_unasked and is_safe and usable_cores() > 1
 
 
 def usable_cores() -> int:

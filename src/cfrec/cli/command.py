@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import click
 from click.core import ParameterSource
 
-from cfrec import progress
+from cfrec import machine, progress
 from cfrec.cli.terminal import TerminalReporter, printable
 from cfrec.errors import CfrecError, UsageError, listed, spelled
 from cfrec.files import MODEL, check_extension, check_targets
@@ -100,6 +100,7 @@ class Command(click.Command):
         try:
             groups = {name: self._given(ctx, group) for name, group in self._groups.items()}
             self._check_files(ctx)
+            machine.may_fork_unasked = ctx.params.get("jobs") != 1
             choice.set_engine(ctx.params.get("engine"))
             self._function(**groups)
             if choice.would_have_helped():

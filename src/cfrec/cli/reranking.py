@@ -2,10 +2,11 @@
 
 from cfrec.cli.command import ModelOptions
 from cfrec.cli.request import FEATURE_FILES, Origin
-from cfrec.cli.served import Rerank, stamp_of
+from cfrec.cli.served import Rerank
 from cfrec.clicks.model import open_clicks
 from cfrec.data.dataset import Dataset
 from cfrec.errors import DataError, listed
+from cfrec.files import stamp_of
 from cfrec.filters import Reranker
 from cfrec.models import registry
 from cfrec.reading.attributes import Attributes, read_features

@@ -1,15 +1,12 @@
 """What `recommend` answers from: a model and its filters, which follow a replaced model file."""
 
-import os
-import stat
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Protocol
 
 from cfrec import progress
 from cfrec.data.dataset import Dataset
 from cfrec.errors import CfrecError, UnknownIdError, UsageError, named, quoted
-from cfrec.files import stamp
+from cfrec.files import stamp_of
 from cfrec.filters import Filling, Filters, Length, Reranker, Reranking, Variety
 from cfrec.options import option
 from cfrec.reading.options import ReadOptions
@@ -146,10 +143,3 @@ class Served:
             rerank = self._clicks.reranker(new.data, policy.fallback, new_clicks)
             policy = policy._replace(rerank=rerank)
         self.recommender, self.policy = new, policy
-
-
-def stamp_of(path: str | None) -> tuple[int, ...] | None:
-    with suppress(OSError):
-        if path and stat.S_ISREG((status := os.stat(path)).st_mode):
-            return stamp(status)
-    return None

@@ -17,7 +17,7 @@ from cfrec.data.interactions import Interactions
 from cfrec.errors import DataError
 from cfrec.jit import choice
 from cfrec.ranking import in_id_order
-from cfrec.reading.log import IdColumn, Log
+from cfrec.reading.log import IdColumn, Log, run_starts
 from cfrec.reading.repeats import find_overruling, flag_disputes
 from cfrec.reading.spellings import Spellings
 
@@ -166,7 +166,7 @@ def _rows_by_user(log: Log, user_of_code: Sequence[int], users: int) -> Iterator
     """For each user in id order, the numbers of its rows, ascending."""
     codes = log.users.codes
     if log.users.grouped and len(set(user_of_code)) == len(user_of_code):
-        starts = list(map(bisect_left, repeat(codes), range(len(user_of_code) + 1)))
+        starts = run_starts(codes, len(user_of_code))
         runs = dict(zip(user_of_code, map(range, starts, starts[1:])))
         return map(runs.get, range(users), repeat(range(0)))
     buckets = [array("I") for _ in range(users)]

@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 from cfrec import progress
-from cfrec.data.bulk import mapped
 from cfrec.errors import DataError, counted, named, quoted
 from cfrec.reading import vocabulary
 from cfrec.reading.log import MAX_ROWS, IdColumn, Log, all_left_out
@@ -110,14 +109,11 @@ def _extended(whole: Log, log: Log, options: ReadOptions) -> Log:
     if whole.titles or log.titles:
         whole.roles.columns.setdefault("title", log.roles.columns.get("title", 0))
         whole.titles, titles = (each.titles or _untitled(len(each)) for each in (whole, log))
-        _append_ids(whole.titles, titles, list(titles.spellings))
-    _append_ids(whole.users, log.users, users)
-    _append_ids(whole.items, log.items, list(log.items.spellings))
-    if (ratings := whole.ratings) and log.ratings:
-        if ratings.values.typecode == "f" and log.ratings.values.typecode == "d":
-            ratings.values = array("d", ratings.values)
-        ratings.values += array(ratings.values.typecode, log.ratings.values)
-        ratings.has_negatives |= log.ratings.has_negatives
+        whole.titles.append(list(titles.spellings), titles.codes, False)
+    whole.users.append(users, log.users.codes, log.users.grouped)
+    whole.items.append(list(log.items.spellings), log.items.codes, False)
+    if whole.ratings and log.ratings:
+        whole.ratings.append(log.ratings)
     whole.roles.time_problem = whole.roles.time_problem or log.roles.time_problem
     return whole
 
@@ -211,10 +207,3 @@ def _respelled_numbers(whole: IdColumn, part: IdColumn, source: object) -> list[
     firsts = islice(part.spellings, 500)
     new = (name for name in firsts if name not in whole.spellings and is_number(name))
     return doubts(source, part.role, new, only_earlier, next(iter(whole.spellings)))
-
-
-def _append_ids(whole: IdColumn, part: IdColumn, spellings: list[str]) -> None:
-    last = len(whole.spellings) - 1
-    codes = whole.spellings.number(spellings)
-    whole.grouped &= part.grouped and codes[0] >= last and list(codes) == sorted(codes)
-    whole.codes += mapped(codes, part.codes)

@@ -26,7 +26,7 @@ from cfrec.reading.log import Log
 from cfrec.reading.options import ReadOptions, SideFiles
 from cfrec.reading.receipts import Receipts
 from cfrec.reading.records import BadLines
-from cfrec.reading.selecting import coded_columns, renumber
+from cfrec.reading.selecting import renumber
 from cfrec.reading.side_tables import read_side_tables
 from cfrec.reading.sources import Located
 from cfrec.reading.times import TimeColumn
@@ -59,7 +59,7 @@ def read(
 
 def assemble_with_journal(log: Log, past: Past, times: bool | Literal["if readable"]) -> Dataset:
     rows: dict[str, Any] = {}
-    for name, column in coded_columns(log).items():  # indexing uses them up
+    for name, column in log.id_columns().items():  # indexing uses them up
         rows[f"{name}.spellings"] = "\0".join(column.spellings).encode()
         rows[f"{name}.codes"] = column.codes[:]
     count = len(log)
@@ -67,7 +67,7 @@ def assemble_with_journal(log: Log, past: Past, times: bool | Literal["if readab
     index = data.interactions
     if _has_every_row(index, log, past, count) and _is_in_index_order(log, rows["users.codes"]):
         rows.clear()
-    for name, column in coded_columns(log).items():
+    for name, column in log.id_columns().items():
         column.codes = array("I")
         if rows:
             rows[f"{name}.codes"] = narrowed(rows[f"{name}.codes"])
@@ -112,7 +112,7 @@ def _written(log: Log, past: Past, index: Interactions, rows: dict[str, Any], co
 
 
 def _has_every_row(index: Interactions, log: Log, past: Past, count: int) -> bool:
-    return len(index) == count and len(coded_columns(log)) == 2 and not past.options.fold_ids
+    return len(index) == count and len(log.id_columns()) == 2 and not past.options.fold_ids
 
 
 def _is_in_index_order(log: Log, users: "array[Any]") -> bool:
@@ -197,7 +197,7 @@ def log_of(journal: Arrays, reading: dict[str, Any], options: ReadOptions, name:
     log = Log(Roles(known["places"]), options, BadLines(name), ",")
     log.roles.time_problem = known["time_problem"]
     log.facts = reading | {"notes": [], "skipped": 0}
-    for role, column in coded_columns(log).items():
+    for role, column in log.id_columns().items():
         column.grouped = False
         if index:
             by_user = Rows(**within("by_user", index))

@@ -3,11 +3,14 @@
 import re
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
+from operator import sub
 from struct import pack
 from typing import Any
 
 from cfrec.data.arrays import MAX_ID_LENGTH, extend, gather, packed
+from cfrec.data.bulk import mapped
 from cfrec.errors import DataError, named, quoted
 from cfrec.reading.columns import Roles
 from cfrec.reading.contents import MARKER_WORDS, MARKERS, NO_VALUE
@@ -45,12 +48,24 @@ class IdColumn:
         are_long = self.grouped and len(self.codes) > _LONG_RUN * len(self.spellings)
         runs = _runs(cells) if are_long else None
         codes = self.spellings.number(list(runs) if runs else cells)
-        if self.grouped:
-            in_turn = [*self.codes[-1:], *codes]
-            self.grouped = in_turn == sorted(in_turn)
-        if runs:
-            return b"".join(pack("I", code) * rows for code, rows in zip(codes, runs.values()))
-        return packed("I", codes)
+        self.grouped = self.grouped and self._ascend(codes)
+        return _repeated(codes, runs.values()) if runs else packed("I", codes)
+
+    def append(self, spellings: list[str], codes: "array[int]", grouped: bool) -> None:
+        """Rows that have been numbered apart."""
+        if not codes:
+            return
+        numbers = self.spellings.number(spellings)
+        self.grouped = self.grouped and grouped and self._ascend(numbers)
+        if grouped and len(codes) > _LONG_RUN * len(spellings):
+            starts = run_starts(codes, len(spellings))
+            self.codes.frombytes(_repeated(numbers, map(sub, starts[1:], starts)))
+        else:
+            self.codes += mapped(numbers, codes)
+
+    def _ascend(self, codes: Sequence[int]) -> bool:
+        in_turn = [*self.codes[-1:], *codes]
+        return in_turn == sorted(in_turn)
 
     def accepts(self, new: list[str], headings: list[str] | None = None) -> bool:
         """False if one of these new spellings needs a closer look."""
@@ -85,6 +100,15 @@ class IdColumn:
         return None
 
 
+def run_starts(codes: "array[int]", count: int) -> list[int]:
+    """Where each of the `count` codes of a grouped column starts, and where the last ends."""
+    return list(map(bisect_left, repeat(codes), range(count + 1)))
+
+
+def _repeated(codes: Sequence[int], rows: Iterable[int]) -> bytes:
+    return b"".join(pack("I", code) * count for code, count in zip(codes, rows))
+
+
 def _runs(cells: Sequence[str]) -> dict[str, int] | None:
     """Each id's number of cells, if those stand together."""
     runs, start = {}, 0
@@ -106,6 +130,12 @@ class RatingColumn:
         if cells and len(cells[0]) == 1 and (values := _digits(cells, self.values.typecode)):
             return values
         return self.look_up(cells)
+
+    def append(self, later: "RatingColumn") -> None:
+        if self.values.typecode == "f" and later.values.typecode == "d":
+            self.values = array("d", self.values)
+        self.values += array(self.values.typecode, later.values)
+        self.has_negatives |= later.has_negatives
 
     def look_up(self, cells: Sequence[str]) -> Sequence[float]:
         try:
@@ -163,6 +193,10 @@ class Log:
 
     def __len__(self) -> int:
         return len(self.users.codes)
+
+    def id_columns(self) -> dict[str, IdColumn]:
+        titles = {"titles": self.titles} if self.titles else {}
+        return {"users": self.users, "items": self.items, **titles}
 
     def add(self, block: Block) -> None:
         if self.roles.unrated is not None:

@@ -60,6 +60,12 @@ class NumberReader:
                 self._sure_marks.add(mark)
         return value + 0.0  # -0.0 becomes 0.0
 
+    def take_in(self, later: "NumberReader") -> None:
+        """What another reader has seen of the same column."""
+        self._sure_marks |= later._sure_marks
+        for mark, text in later._doubtful.items():
+            self._doubtful.setdefault(mark, text)
+
     def settle(self, source: object, advice: str) -> None:
         """Call after the last cell."""
         marks = self._sure_marks or ({"."} if self._point_by_default else set())

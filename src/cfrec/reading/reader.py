@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import ExitStack
 from itertools import chain, islice
 from typing import Any
 
@@ -14,7 +15,7 @@ from cfrec.reading.options import SEPARATORS, ReadOptions
 from cfrec.reading.records import BadLines, Block, in_blocks, trimmed
 from cfrec.reading.sample import Text
 from cfrec.reading.shapes import Shape
-from cfrec.reading.shortcut import CompiledIfItPays, hash_ids_if_it_pays
+from cfrec.reading.shortcut import Shortcuts, hash_ids_if_it_pays
 from cfrec.reading.table import Table
 
 
@@ -36,11 +37,19 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabular
     table = Table(text, options, takes_layouts=is_ratings)
     faults.check_lines(table, bad, ids_given=bool(options.user_col and options.item_col))
 
-    def blocks(log: Log) -> Iterator[Block]:
-        # Machine code takes each row that it splits, so it cannot serve a selection.
-        return table.blocks(bad, None if options.selects else CompiledIfItPays(log, text.source))
+    def read_part(blocks: Iterator[str], line: int) -> Log:
+        strict = BadLines(text.source)
+        split = table.split(blocks, line, strict)
+        return _filled(table, lambda _: split, options, roles, strict, table.sep)
 
-    log = _filled(table, blocks, options, roles, bad, table.sep)
+    def blocks(log: Log) -> Iterator[Block]:
+        # A shortcut takes each row that it splits, so it cannot serve a selection.
+        return table.blocks(
+            bad, None if options.selects else Shortcuts(log, text, read_part, stack)
+        )
+
+    with ExitStack() as stack:
+        log = _filled(table, blocks, options, roles, bad, table.sep)
     return _finish(log, "rows", text.format or table.sep, table.header)
 
 

@@ -10,7 +10,7 @@ from zlib import crc32
 
 from cfrec import progress
 from cfrec.errors import DataError, counted
-from cfrec.files import stamp
+from cfrec.files import stamp_of
 from cfrec.reading.log import IdColumn, Log
 from cfrec.reading.selecting import keep_rows
 from cfrec.reading.sources import Source
@@ -39,7 +39,7 @@ class Receipts:
 
     def expect(self, sources: Iterable[Source]) -> None:
         """Before these are read."""
-        self._stamps = {source: _stamp(source) for source in sources}
+        self._stamps = {source: stamp_of(source.path) for source in sources}
 
     def note(self, source: Source, log: Log) -> None:
         checks = _pattern(log, len(log)), _content(log, len(log))
@@ -50,7 +50,9 @@ class Receipts:
     def written(self) -> list[Receipt]:
         """A file that has changed since it was read gets no digest."""
         return self._earlier + [
-            receipt._replace(digest=self._digest(source)) if _stamp(source) == was else receipt
+            receipt._replace(digest=self._digest(source))
+            if stamp_of(source.path) == was
+            else receipt
             for receipt, source, was in self._new
         ]
 
@@ -97,7 +99,7 @@ class Receipts:
             progress.note(f"{source} {news} since it was added.")
 
     def _digest(self, source: Source) -> str:
-        if source not in self._digests and _stamp(source):
+        if source not in self._digests and stamp_of(source.path):
             with suppress(OSError), open(source.path, "rb") as file:
                 fronts = backs = 0  # two checksums for the price of one
                 while block := memoryview(file.read(_BLOCK_SIZE)):
@@ -105,13 +107,6 @@ class Receipts:
                     fronts, backs = crc32(block[:half], fronts), crc32(block[half:], backs)
                 self._digests[source] = f"{file.tell()}:{fronts:08x}{backs:08x}"
         return self._digests.get(source, "")
-
-
-def _stamp(source: Source) -> object:
-    with suppress(OSError):
-        if source.path != "-" and os.path.isfile(source.path):
-            return stamp(os.stat(source.path))
-    return None
 
 
 def _name(source: Source) -> int:

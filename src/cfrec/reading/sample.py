@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import chain, islice, starmap
 
 from cfrec.errors import DataError
+from cfrec.files import stamp_of
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.records import COMMENT, BadLines, Splitter, end_of_cells, last_line, trimmed
 from cfrec.reading.sources import Frame, Source
@@ -41,6 +42,7 @@ class Text:
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self.source, self.quotes = source, options.quotes
         self.sep, self.has_header = options.sep, options.has_header
+        self._options, self._stamp = options, stamp_of(source.path)
         self.bad = BadLines(source, options.skip_bad_lines)
         self.format, self._skipped = binary_format(source), 0
         self._blocks = self._opened(options)
@@ -94,6 +96,17 @@ class Text:
 
     def _pass_over(self, start: re.Match[str]) -> None:
         self.head = "\n" * start[0].count("\n") + self.head[start.end() :]
+
+    def reopened(self) -> "Text":
+        return Text(self.source, self._options)
+
+    def is_unchanged(self) -> bool:
+        """Since before it was opened."""
+        return self._stamp is not None and self._stamp == stamp_of(self.source.path)
+
+    def close(self) -> None:
+        assert isinstance(self._blocks, Generator)
+        self._blocks.close()
 
     def empty(self) -> EmptyFileError:
         return EmptyFileError(f"{self.source} is empty. Check the export that wrote it.")

@@ -12,13 +12,9 @@ from cfrec.reading.spellings import Spellings
 from cfrec.reading.times import TimeColumn
 
 
-def coded_columns(log: Log) -> dict[str, IdColumn]:
-    return {"users": log.users, "items": log.items} | ({"titles": log.titles} if log.titles else {})
-
-
 def keep_rows(log: Log, keep: bytes) -> None:
     """`keep` has a flag for each row."""
-    for column in coded_columns(log).values():
+    for column in log.id_columns().values():
         column.codes = flagged(column.codes, keep)
         renumber(column, list(column.spellings))
     if log.ratings:

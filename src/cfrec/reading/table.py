@@ -59,8 +59,12 @@ class Table(Shape):
         super().__init__(text.source, header, self.lines, width, takes_layouts)
 
     def blocks(self, bad: BadLines, shortcut: Shortcut | None = None) -> Iterator[Block]:
-        splitter, line = Splitter(self.sep, self._text.quotes, self.source), self._first_line
-        blocks = self._text.from_line(line)
+        return self.split(self._text.from_line(self._first_line), self._first_line, bad, shortcut)
+
+    def split(
+        self, blocks: Iterator[str], line: int, bad: BadLines, shortcut: Shortcut | None = None
+    ) -> Iterator[Block]:
+        splitter = Splitter(self.sep, self._text.quotes, self.source)
         return splitter.blocks(blocks, line, self.width, bad, self._unnamed, shortcut)
 
     def values(self, column: int) -> list[str]:
