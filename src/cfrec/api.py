@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from cfrec.batch import jobs as batch_jobs
 from cfrec.batch.runner import Runner
+from cfrec.data.arrays import as_rows
 from cfrec.files import StrPath, check_targets, replacing
 from cfrec.filters import NO_FILTERS, Filters
 from cfrec.models.base import Demand
@@ -32,9 +33,7 @@ def recommend_many(
     everyone = range(len(recommender.names.ids("user")))
     members = everyone if users is None else recommender.members(users, policy.fallback)
     with Runner(jobs, scheduler) as runner:
-        for rows, _ in batch_jobs.recommend(
-            recommender, members, policy, batch_jobs.as_rows, runner
-        ):
+        for rows, _ in batch_jobs.recommend(recommender, members, policy, as_rows, runner):
             yield from map(Recommendation._make, rows)
 
 

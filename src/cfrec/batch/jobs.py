@@ -32,10 +32,6 @@ class Summary:
         self.items.update(listed.values)
 
 
-def as_rows(columns: list[Column]) -> list[tuple[Any, ...]]:
-    return list(zip(*columns))
-
-
 def fit(recommender: Recommender, demand: Demand, runner: Runner) -> Callable[[], bool]:
     """Fit on the runner's workers. Returns what prepares the model for them."""
 

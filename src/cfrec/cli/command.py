@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from inspect import get_annotations
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import click
@@ -171,7 +172,7 @@ class Command(click.Command):
             for name, each in self._options.items()
             if flag(name) in words or each.short or each.positional or each.default is ...
         )
-        if not ctx.resilient_parsing:
+        if not ctx.resilient_parsing and words.isdisjoint(ctx.help_option_names):
             plain = click.Command(None, params=self._parameters(needed), add_help_option=False)
             with suppress(click.UsageError):
                 return plain.parse_args(ctx, self._in_full(args))
@@ -180,10 +181,12 @@ class Command(click.Command):
     def _in_full(self, args: list[str]) -> list[str]:
         """For a short option, click first makes an error about a long one, which loads difflib."""
         long = {each.short: flag(name) for name, each in self._options.items() if each.short}
-        if "--" in args:
-            return list(args)
-        may_be_values = (before.startswith("-") for before in ["", *args])
-        return [word if may else long.get(word, word) for word, may in zip(args, may_be_values)]
+        switches = {flag(name) for name, each in self._options.items() if each.metavar is None}
+        words = list(args)
+        for at, (before, word) in enumerate(pairwise(["", *args])):
+            if "--" not in args and (before in switches or not before.startswith("-")):
+                words[at] = long.get(word, word)
+        return words
 
     def _settle_repeats(self, ctx: click.Context, args: list[str]) -> None:
         """click keeps only an option's last value. Merge lists, and refuse a contradiction."""

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, Literal, get_args
 
 from cfrec import progress
-from cfrec.batch.jobs import as_rows
 from cfrec.cli.formats import Formatter
 from cfrec.cli.terminal import TerminalReporter, is_terminal
+from cfrec.data.arrays import as_rows
 from cfrec.errors import CfrecError
 from cfrec.files import TEXT, extension, replacing
 from cfrec.options import Options, option

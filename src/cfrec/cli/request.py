@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from cfrec.cli.command import ModelOptions, protect, saves_a_model
 from cfrec.data.dataset import Dataset
@@ -13,7 +13,9 @@ from cfrec.models.settings import Settings
 from cfrec.options import Options, option
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.sources import Source, demo_path, named_together
-from cfrec.recommender import Recommender
+
+if TYPE_CHECKING:
+    from cfrec.recommender import Recommender
 
 FEATURE_FILES = "user_features", "item_features"
 _BESIDE_A_MODEL = {"encoding", "catalog"}
@@ -98,8 +100,10 @@ def dataset(
 
 def recommender(
     origin: Origin, reading: ReadOptions, options: ModelOptions, whole: bool = False
-) -> Recommender:
+) -> "Recommender":
     """`whole` says that most of the data will be read, so all of it is verified first."""
+    from cfrec.recommender import Recommender
+
     if origin.model:
         return _as_asked(_saved(origin, reading, whole), origin.model, options)
     settings = registry.make_settings(**options)
@@ -108,7 +112,7 @@ def recommender(
     )
 
 
-def _saved(origin: Origin, reading: ReadOptions, whole: bool) -> Recommender:
+def _saved(origin: Origin, reading: ReadOptions, whole: bool) -> "Recommender":
     from cfrec.store.model_file import open_model
 
     for name in reading.changed().keys() - _BESIDE_A_MODEL | origin.changed().keys() & {
@@ -123,7 +127,7 @@ def _saved(origin: Origin, reading: ReadOptions, whole: bool) -> Recommender:
     return saved.with_catalog(reading.catalog, reading.encoding) if reading.catalog else saved
 
 
-def _as_asked(saved: Recommender, path: str, options: ModelOptions) -> Recommender:
+def _as_asked(saved: "Recommender", path: str, options: ModelOptions) -> "Recommender":
     fitted, lowered = saved.settings, {}
     for name, value in options.items():
         if name != "algo" and name not in fitted.declared:

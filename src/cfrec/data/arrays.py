@@ -271,6 +271,10 @@ class Picked:
 Column = Sequence[Any] | Picked
 
 
+def as_rows(columns: list[Column]) -> list[tuple[Any, ...]]:
+    return list(zip(*columns))
+
+
 class Ids(Texts):
     """Ids in id order. Inside cfrec a user or an item is its index here."""
 

@@ -17,7 +17,6 @@ from cfrec.ranking import lowest_tie
 
 MAX_BITSET_BYTES = 768 << 20
 
-_BYTES_A_LINK = 5  # of bitsets, below which it is quicker to make all in one table
 _STEP_BITS = 5
 _RUNGS_PER_OCTAVE = 1 << _STEP_BITS
 _FRACTION_BITS = 8  # of N(b)**beta in fixed point
@@ -48,7 +47,8 @@ class PlaneCounter:
         if len(self._bitsets) == len(degrees) or self._room <= 0:
             return
         rows, size = self._graph.members.rows, len(degrees) * len(self._members) // 8
-        if size < min(_BYTES_A_LINK * len(rows.values), self._room // 2):
+        # Rough nanoseconds: what one table of them all takes, and what it saves.
+        if 5 * size < 30 * len(rows.values) + 1000 * len(degrees) and size < self._room // 2:
             every = bitsets.transposed(map(rows.__getitem__, self._members), len(degrees))
             self._bitsets = dict(enumerate(every))
             return
