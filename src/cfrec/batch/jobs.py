@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import compress, count
 from typing import Any, TypeVar
 
 from cfrec.answers import Answers
 from cfrec.batch.runner import Runner
-from cfrec.data.arrays import Column
+from cfrec.data.arrays import Column, zeros
 from cfrec.filters import Policy
+from cfrec.jit import choice
 from cfrec.members import Member, demand_of
 from cfrec.models.base import Demand, Work
 from cfrec.recommender import Recommender
@@ -20,16 +22,27 @@ Render = Callable[[list[Column]], T]
 class Summary:
     def __init__(self) -> None:
         self.users = self.short = self.empty = self.fallback_rows = 0
-        self.items: set[int] = set()
+        self._items: set[int] = set()
+        self._tallies = zeros("Q", 0)  # by item, in place of the set, which would hold threads up
 
-    def add(self, answers: Answers, n: int) -> None:
+    def add(self, answers: Answers, n: int, items: int) -> None:
         listed = answers.lists.indexes
         empty = listed.lengths.count(0)
         self.users += len(listed)
         self.empty += empty
         self.short += len(listed) - listed.lengths.count(n) - empty
         self.fallback_rows += len(listed.values) - sum(answers.own)
-        self.items.update(listed.values)
+        if choice.compiles(len(listed.values) * 50e-9):
+            from cfrec.data.bulk import tally
+
+            self._tallies += zeros("Q", items - len(self._tallies))
+            tally(self._tallies, listed.values)
+        else:
+            self._items.update(listed.values)
+
+    def items(self) -> int:
+        """How many have been listed."""
+        return len(self._items.union(compress(count(), self._tallies)))
 
 
 def fit(recommender: Recommender, demand: Demand, runner: Runner) -> Callable[[], bool]:

@@ -92,15 +92,15 @@ def recommend(
         columns = titled(Recommendation._fields, served.recommender.names.has_titles)
         with destination.open(columns) as writer:
             for members in _bursts(who, today, served, sharing, reading, seed):
+                items = len(served.recommender.names.ids("item"))
                 for rendered, answers in jobs.recommend(
                     served.recommender, members, served.policy, writer.render, runner
                 ):
                     writer.write(rendered)
-                    summary.add(answers, listing.n)
+                    summary.add(answers, listing.n, items)
                 if who.users_from == "-":
                     writer.flush()
     if whole or len(who.user) > 1:
-        items = len(served.recommender.names.ids("item"))
         progress.note(_describe(summary, items, time.perf_counter() - started))
     elif summary.empty:
         advice = "" if listing.fallback else " --fallback popular would fill it."
@@ -162,10 +162,11 @@ def _bursts(
 
 
 def _describe(summary: jobs.Summary, items: int, seconds: float) -> str:
-    items = max(items, len(summary.items))  # an earlier model may have had more
+    listed = summary.items()
+    items = max(items, listed)  # an earlier model may have had more
     return (
         f"Served {counted(summary.users, 'user')} in {seconds:.1f} s: "
         f"{counted(summary.short, 'short list')}, {counted(summary.empty, 'empty list')}, "
         f"{counted(summary.fallback_rows, 'fallback row')}; catalogue coverage "
-        f"{len(summary.items) / items:.1%} ({len(summary.items):,} of {counted(items, 'item')})."
+        f"{listed / items:.1%} ({listed:,} of {counted(items, 'item')})."
     )

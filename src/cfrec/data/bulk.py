@@ -83,10 +83,13 @@ def placed(values: "array[Any]", places: Sequence[int], count: int) -> "array[An
 
 
 def tallied(keys: Sequence[int], width: int) -> "array[int]":
-    counts = zeros("Q", width)
+    tally(counts := zeros("Q", width), keys)
+    return counts
+
+
+def tally(counts: "array[int]", keys: Sequence[int]) -> None:
     for part in stretches(len(keys)):
         _checked(moves.tally, counts, view(keys)[part], zeros("I", 0))
-    return counts
 
 
 def _in_step(keys: Sequence[int], values: Sequence[Any]) -> Iterator[tuple[memoryview, memoryview]]:
