@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from heapq import nlargest
-from itertools import pairwise
+from itertools import pairwise, starmap
 from math import fsum, inf, log2
-from operator import sub
+from operator import lt, sub
 
 from cfrec.digits import twelve_digits
 from cfrec.jit.loops import loop
@@ -22,7 +22,11 @@ def id_key(name: str) -> tuple[bool, int, str]:
 
 def in_id_order(names: Iterable[str]) -> list[str]:
     """`sorted(names, key=id_key)`, without a tuple for each name."""
-    ordered = sorted(names)
+    ordered = list(names)
+    are_whole = (digits := "".join(ordered)).isascii() and digits.isdigit() and all(ordered)
+    if are_whole and all(starmap(lt, pairwise(map(int, ordered)))):
+        return ordered
+    ordered.sort()
     whole = sorted(filter(str.isascii, filter(str.isdigit, ordered)), key=int)
     if len(whole) in (0, len(ordered)):
         return whole or ordered

@@ -4,7 +4,7 @@ from math import inf
 from typing import NamedTuple
 
 from cfrec.digits import twelve_digits
-from cfrec.jit.loops import Bytes, Doubles, Indexes, Wholes, entry, loop, signed
+from cfrec.jit.loops import Bytes, Doubles, Indexes, Wholes, entry, loop, natural, signed
 
 LONGEST_NUMBER = 19
 _PLUS, _MINUS, _POINT, _ZERO, _E = b"+-.0e"
@@ -83,17 +83,20 @@ def place(lengths: Wholes) -> int:
 @entry
 def append(cells: Cells, after: Bytes, ends: Wholes, lines: Bytes) -> None:
     for row in range(len(ends)):
-        index, at = signed(cells.indexes[row]) if len(cells.indexes) else row, ends[row]
-        for byte in cells.text[cells.offsets[index] : cells.offsets[index + 1]]:
-            lines[at], at = byte, at + 1
-        for byte in after:
-            lines[at], at = byte, at + 1
-        ends[row] = at
+        index = signed(cells.indexes[row]) if len(cells.indexes) else row
+        cell = cells.text[cells.offsets[index] : cells.offsets[index + 1]]
+        line = lines[ends[row] : ends[row] + len(cell) + len(after)]
+        for place in range(len(cell)):
+            line[place] = cell[place]
+        for place in range(len(after)):
+            line[len(cell) + place] = after[place]
+        ends[row] += len(line)
 
 
 @loop
 def _put(text: Bytes, at: int, number: int, length: int) -> int:
     """With leading zeros. Returns where it ends."""
     for place in range(at + length - 1, at - 1, -1):
-        text[place], number = _ZERO + number % 10, number // 10
+        tens = natural(number) // 10
+        text[natural(place)], number = _ZERO + number - 10 * tens, tens
     return at + length

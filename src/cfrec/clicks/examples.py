@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from cfrec.jit.loops import Bytes, Indexes, Singles, Wholes, entry, loop, signed
-from cfrec.reading.compiled.cells import natural
+from cfrec.jit.loops import Bytes, Indexes, Singles, Wholes, entry, loop, natural, signed
 
 
 class Examples(NamedTuple):

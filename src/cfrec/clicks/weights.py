@@ -4,8 +4,7 @@ from math import exp, sqrt
 from typing import NamedTuple
 
 from cfrec.jit.lanes import Lanes, inverse_root, load, store
-from cfrec.jit.loops import Indexes, Singles, loop
-from cfrec.reading.compiled.cells import natural
+from cfrec.jit.loops import Indexes, Singles, loop, natural
 
 
 class Weights(NamedTuple):

@@ -2,7 +2,7 @@
 
 A *loop* is plain Python over numbers, flat arrays and named tuples of those. It allocates nothing,
 raises nothing, and calls only other loops, `math` and `lanes`. Compiled, it checks no bounds, and
-its whole numbers wrap at 64 bits.
+its whole numbers wrap at 64 bits. numba cannot type a `:=` in a condition.
 """
 
 from collections.abc import Callable
@@ -66,6 +66,12 @@ def entry(function: F) -> F:
 def signed(index: int) -> int:
     """An element of `Indexes` as an ordinary int: numba adds signed to unsigned as floats."""
     return index + 0
+
+
+@loop
+def natural(index: int) -> int:
+    """Tells the compiler that an index is not negative, which saves a test at each use."""
+    return index & (2**62 - 1)
 
 
 def name_of(function: Callable[..., Any]) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cfrec.data.arrays import Rows, unsound, zeros
 from cfrec.data.memory import reserved
 from cfrec.jit.choice import compiled
-from cfrec.jit.loops import Doubles, Indexes, Wholes, entry, loop
+from cfrec.jit.loops import Doubles, Indexes, Wholes, entry, loop, signed
 from cfrec.kernels.formulas import JACCARD, Formula, link_weight, may_be_neighbour
 
 _BITS_PER_STEP = 320  # adding so many bits costs about one step along a list
@@ -32,6 +32,7 @@ class Layout(NamedTuple):
 def lay_out(links_of: Rows, members_of: Rows, formula: Formula) -> Layout:
     width, links, rows = len(links_of), len(members_of), (links_of.offsets, links_of.values)
     links_of.require_sound(links)
+    members_of.require_sound(width)
     if len(members_of.values) != len(links_of.values):
         raise unsound()
     padded = -(-width // 64) * 64
@@ -46,7 +47,8 @@ def lay_out(links_of: Rows, members_of: Rows, formula: Formula) -> Layout:
     layout = Layout(
         members, degrees, sizes, words, bitsets, bitset_of, offsets, zeros("I", 0), weights
     )
-    layout = layout._replace(listed=reserved("I", compiled(_fill_bitsets)(*rows, layout)))
+    compiled(_fill_bitsets)(members_of.offsets, members_of.values, zeros("I", width), layout)
+    layout = layout._replace(listed=reserved("I", compiled(_measure_lists)(*rows, layout)))
     compiled(_fill_lists)(*rows, layout)
     return layout
 
@@ -146,14 +148,25 @@ def number_bitsets(holders: Indexes, least: int, bitset_of: Indexes) -> int:
 
 
 @entry
-def _fill_bitsets(offsets: Wholes, links: Indexes, layout: Layout) -> int:
+def _fill_bitsets(offsets: Wholes, holders: Indexes, after: Indexes, layout: Layout) -> None:
+    """One at a time, as it then stays in the cache. `after` gets each member's position plus 1."""
+    for position, member in enumerate(layout.members[: 64 * layout.words]):
+        after[member] = position + 1
+    for link in range(len(layout.bitset_of)):
+        first = signed(layout.bitset_of[link]) * layout.words
+        if first:
+            for holder in holders[offsets[link] : offsets[link + 1]]:
+                position = signed(after[holder]) - 1
+                if position >= 0:
+                    layout.bitsets[first + (position >> 6)] |= 1 << (position & 63)
+
+
+@entry
+def _measure_lists(offsets: Wholes, links: Indexes, layout: Layout) -> int:
     """Leaves the end of each link's list in its offset, and returns the end of the last."""
     for position, member in enumerate(layout.members):
         for link in links[offsets[member] : offsets[member + 1]]:
-            if _is_a_bit(layout, link, position):
-                word = layout.bitset_of[link] * layout.words + (position >> 6)
-                layout.bitsets[word] |= 1 << (position & 63)
-            else:
+            if not _is_a_bit(layout, link, position):
                 layout.offsets[link] += 1
     for link in range(1, len(layout.offsets)):
         layout.offsets[link] += layout.offsets[link - 1]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cfrec.data.moves import lowest_bit
-from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, signed
+from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, natural, signed
 
 PADDING = 8
 _NEWLINE, _SPACE, _QUOTE = b'\n "'
@@ -22,12 +22,6 @@ class Form(NamedTuple):
 class Cells(NamedTuple):
     starts: Indexes
     ends: Indexes
-
-
-@loop
-def natural(index: int) -> int:
-    """Tells the compiler that an index is not negative, which saves a test at each use."""
-    return index & (2**62 - 1)
 
 
 @loop

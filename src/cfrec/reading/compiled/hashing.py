@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, signed
-from cfrec.reading.compiled.cells import PADDING, Cells, natural, word_at
+from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, natural, signed
+from cfrec.reading.compiled.cells import PADDING, Cells, word_at
 
 GROUP = 256  # cells whose places in the table are fetched at once
 _FITS_THE_CACHE = 30_000  # texts

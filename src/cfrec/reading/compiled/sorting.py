@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, signed
-from cfrec.reading.compiled.cells import natural
+from cfrec.jit.loops import Bytes, Indexes, Wholes, entry, loop, natural, signed
 
 _LEAST = -(2**63) + 1
 _MANY_DIGITS = -1  # the key of every whole number that is too long for one
