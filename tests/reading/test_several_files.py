@@ -209,3 +209,12 @@ def test_a_shops_days_equal_their_concatenation():
     apart, whole = (cfrec.load(p, times=True, skip_bad_lines=True) for p in (days, "all.gz"))
     assert apart.interactions.pack() == whole.interactions.pack()
     assert apart.reading["skipped"] == whole.reading["skipped"] > 0
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "json", "jsonl", "table"])
+def test_a_search_without_titles_is_no_part_of_a_folder_s_log(cfrec, format):
+    os.mkdir("shop")
+    write("shop/1.csv", "user,item\nann,green tea\nbob,green tea\nbob,black tea\n")
+    cfrec(f"search --data shop tea --format {format} -o shop/found")
+    write("shop/2.csv", "item,users\njam,7\njam,8\n")
+    assert cfrec.rows("stats --data shop")[0]["interactions"] == 5

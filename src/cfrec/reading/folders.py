@@ -64,5 +64,17 @@ def _is_own_output(path: str) -> bool:
     with suppress(OSError):
         if os.path.isfile(path):  # a pipe can be read only once
             with open(path, "rb") as file:
-                return bool(re.match(_OWN_OUTPUT, file.read(4096)))
+                start = file.read(4096)
+            return bool(re.match(_OWN_OUTPUT, start)) or _is_a_search(start)
     return False
+
+
+def _is_a_search(start: bytes) -> bool:
+    """Without titles. A log may have those headings too, but an item comes again in it."""
+    if re.match(rb'\W*item": "(\\.|[^"\\])*", "users": \d+\}', start):
+        items = re.findall(rb'"item": (.*), "users"', start)
+    elif re.match(rb"item\W+users\n", start):
+        items = re.findall(rb"(.*)\W\d+\n", start)
+    else:
+        return False
+    return len(set(items)) == len(items) >= start.count(b"\n") - 2
