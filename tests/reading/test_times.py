@@ -118,3 +118,25 @@ def test_unclear_times_stop_only_what_depends_on_them(cfrec):
         cfrec.pairs(f"recommend --user u --algo itemcf --date-order {o}") for o in ("dmy", "mdy")
     ]
     assert scores[1][0][1] == pytest.approx(5 * scores[0][0][1])
+
+
+@pytest.mark.parametrize("slip", ["2204-01-05", "9999-12-31", "7384953600"])
+def test_a_time_far_in_the_future_does_not_make_every_other_row_old(cfrec, slip):
+    rows = [(user, item, 1, "2024-01-05") for user in "abc" for item in ("tea", "jam")]
+    header, ask = "user,item,rating,date", "recommend --data log.csv --algo popular"
+    write("log.csv", as_csv([*rows[:4], ("d", "ham", 1, slip), *rows[4:]], header))
+    cfrec.error(f"{ask} --window 7d", "line 6", "years from now", "--where")
+    cfrec.error("recommend --data log.csv --algo again --user a", "line 6", "--time-col none")
+    assert [row["item"] for row in cfrec.rows(ask)] == ["jam", "tea", "ham"]
+    kept = cfrec.pairs(f"{ask} --window 7d --where date!={slip}")
+    assert kept == [("jam", 3), ("tea", 3)]
+
+    write("old.csv", as_csv(rows, header))
+    write("new.csv", as_csv([("d", "ham", 1, slip)], header))
+    cfrec("fit --data old.csv --algo popular --window 7d -o m.cfrec")
+    cfrec.error("update --model m.cfrec --data new.csv -o m.cfrec", "new.csv, line 2")
+
+
+def test_times_that_are_mostly_far_ahead_are_only_an_order():
+    rows = [("a", item, 1, 9 * 10**9 + at) for at, item in enumerate("xyz")]
+    assert cfrec.from_rows(rows, times=True).interactions.newest == 9 * 10**9 + 2

@@ -99,7 +99,8 @@ def _row_times(log: Log, needed: bool) -> "array[float] | None":
     problem = log.roles.time_problem
     if log.times:
         try:
-            return log.times.all()
+            log.times.refuse_far_future(times := log.times.all())
+            return times
         except DataError as error:
             problem = error.text
     if needed:

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 from cfrec.data.arrays import extend, gather, zeros
 from cfrec.data.bulk import take
-from cfrec.errors import DataError, either, named, quoted
+from cfrec.errors import DataError, counted, either, named, quoted
 from cfrec.jit import choice
 from cfrec.reading.epochs import LARGEST_SECONDS, in_seconds, read_epochs
 from cfrec.reading.options import ReadOptions
@@ -42,6 +42,7 @@ _RESHAPED = {
     r"\[(.*)\]": r"\1",  # a web server's log
 }
 _EARLIEST_EPOCH = 1e8  # 1973
+_YEAR = 365 * 86400
 _EXCEL_DAYS = 25569, 73051  # 1970 and 2100
 
 
@@ -160,6 +161,24 @@ class TimeColumn:
         if not self._unit:
             self._refuse_day_numbers(times)
         return times
+
+    def refuse_far_future(self, times: "array[float]") -> None:
+        """Ages count from the newest time, so one slip such as 2204 would make all rows old.
+
+        `times` end with this column's. Where many are so late, they are no dates at all.
+        """
+        now = datetime.now(UTC).timestamp()
+        horizon, newest = now + _YEAR, max(times)
+        if newest <= horizon or 2 * sum(map(horizon.__lt__, times)) >= len(times):
+            return
+        starts, place = self._starts(), str(self._file.bad.source)
+        if (row := times.index(newest) - len(times) + starts[-1]) >= 0:
+            at = bisect_right(starts, row) - 1
+            place = self.blocks[at].file.bad.place(self.blocks[at].lines[row - starts[at]])
+        raise DataError(
+            f"{place}: the time is {counted(int(newest - now) // _YEAR, 'year')} from now, "
+            f"and ages count from the newest. Correct it, or leave it out with {named('where')}."
+        )
 
     def date_orders(self) -> list[str]:
         """The orders of day and month that the dates proved, if any parsed so far needed one."""
