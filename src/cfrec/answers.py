@@ -8,7 +8,7 @@ from cfrec.data.arrays import Lists, Row, Rows
 from cfrec.filters import Policy
 from cfrec.members import Member, Visitor, barred, demand_of, of_member, of_users
 from cfrec.models import registry
-from cfrec.models.base import Compares, Demand, Model, Queries
+from cfrec.models.base import Compares, Model, Queries
 
 if TYPE_CHECKING:
     from cfrec.dislikes import Dislikes
@@ -115,10 +115,7 @@ class Lister:
         )
         recent = registry.POPULAR.replace(half_life=settings.half_life, window=settings.window)
         popular = registry.model_class(recent.algo)
-        fallbacks = [popular(liked, each, {}) for each in dict.fromkeys((recent, registry.POPULAR))]
-        for fallback in fallbacks:
-            fallback.state = fallback.fit(Demand(), lambda work: ())
-        return fallbacks
+        return [popular.fitted(liked, each) for each in dict.fromkeys((recent, registry.POPULAR))]
 
 
 def _reranked(

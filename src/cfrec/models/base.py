@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import compress
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from cfrec.data.arrays import Arrays, Lists, Row, Rows, gather, stretches
 from cfrec.data.dataset import Dataset
@@ -69,6 +69,13 @@ class Model(ABC, Generic[S]):
     def __init__(self, data: Dataset, settings: S, state: Arrays) -> None:
         self.data, self.interactions, self.settings = data, data.interactions, settings
         self.state = state  # what `fit` last gave, here or in an earlier run; at first empty
+
+    @classmethod
+    def fitted(cls, data: Dataset, settings: S) -> Self:
+        """For a model whose fit needs no workers."""
+        model = cls(data, settings, {})
+        model.state = model.fit(Demand(), lambda work: ())
+        return model
 
     @abstractmethod
     def fit(self, demand: Demand, spread: Spread) -> Arrays:

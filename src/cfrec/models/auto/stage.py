@@ -13,7 +13,6 @@ from cfrec.models.auto.panel import Panel
 from cfrec.models.auto.rehearsal import Rehearsal
 from cfrec.models.auto.signals import Signal
 from cfrec.models.auto.trials import Trials, queries_of, trials
-from cfrec.models.base import Demand
 from cfrec.models.popular import Popular, PopularSettings
 from cfrec.models.usercf import UserCF, UserCFSettings
 from cfrec.ranking import ndcg
@@ -67,6 +66,5 @@ class Stage(Panel):
 
     @cached_property
     def _rivals(self) -> tuple[UserCF, Popular]:
-        popular = Popular(self.data, PopularSettings(), {})
-        popular.state = popular.fit(Demand(), lambda work: ())
+        popular = Popular.fitted(self.data, PopularSettings())
         return UserCF(self.data, UserCFSettings(binary=self.settings.binary), {}), popular
