@@ -1,7 +1,7 @@
 """Questions as JSON, one a line, each with a line for an answer."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any
 
 from cfrec.answers import Answers
@@ -53,6 +53,9 @@ _KEYS = {
     "similar_to": _ID,
     "context": (_is_context, "an object of strings, numbers, or lists of those"),
 }
+_AS_KEYS = {"genre": "genres"} | {key: key for key in _KEYS}  # by option
+# Spells the options in a message as the process takes them, but for those that are given.
+Speller = Callable[[str, Mapping[str, str]], str]
 
 
 def lines(stream: IO[bytes]) -> Iterator[bytes]:
@@ -67,8 +70,8 @@ def lines(stream: IO[bytes]) -> Iterator[bytes]:
 class Responder:
     """A query's filters narrow those of `policy`."""
 
-    def __init__(self, recommender: Recommender, policy: Policy) -> None:
-        self.recommender, self.policy = recommender, policy
+    def __init__(self, recommender: Recommender, policy: Policy, spell: Speller) -> None:
+        self.recommender, self.policy, self._spell = recommender, policy, spell
         # Once for all, as a fit for each query would write the cache each time.
         users, items = (range(len(recommender.names.ids(kind))) for kind in ("user", "item"))
         recommender.fit(Demand(liked=items))
@@ -78,7 +81,7 @@ class Responder:
         try:
             answer = self._answer(_parsed(line))
         except CfrecError as error:
-            answer = {"error": str(error)}
+            answer = {"error": self._spell(error.text, _AS_KEYS)}
         return json.dumps(answer).encode() + b"\n"
 
     def _answer(self, query: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +109,11 @@ class Responder:
         ]
         for row, item in zip(items, listed if names.has_titles else ()):
             row["title"] = names.title(item)
-        return {"items": items, "note": " ".join(notes)} if notes else {"items": items}
+        return (
+            {"items": items, "note": self._spell(" ".join(notes), _AS_KEYS)}
+            if notes
+            else {"items": items}
+        )
 
     def _similar(self, name: object, policy: Policy, notes: list[str]) -> Answers:
         recommender = self.recommender

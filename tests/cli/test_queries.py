@@ -140,6 +140,7 @@ def test_a_bad_query_gets_an_error_line_and_the_next_is_answered(cfrec):
         ({"user": "A", "genres": ["food"]}, "genres"),
         ({"user": "A", "similar_to": "a"}, "similar_to"),
         ({}, "Name either"),
+        ({"user": "Z"}, "use liked or --fallback popular."),
     ]
     found = answers(cfrec, [line for query, _ in bad for line in (query, {"user": "A"})])
     assert [listed(answer) for answer in found[1::2]] == ["ce"] * len(bad)

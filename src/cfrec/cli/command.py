@@ -59,11 +59,11 @@ def protect(inputs: Iterable[str], loaded: bool = True) -> None:
             check_extension(path, extensions)
 
 
-def as_flags(message: str) -> str:
-    """With its options spelled as this command takes them."""
+def as_flags(message: str, others: Mapping[str, str] = {}) -> str:
+    """With its options spelled as this command takes them, but for the `others`."""
     running = click.get_current_context().command
     assert isinstance(running, Command)
-    return running.spelled(message)
+    return running.spelled(message, others)
 
 
 def saves_a_model() -> bool:
@@ -131,8 +131,10 @@ class Command(click.Command):
             raise UsageError("Only one option can read standard input.")
         protect(inputs, loaded=False)
 
-    def spelled(self, message: str) -> str:
+    def spelled(self, message: str, others: Mapping[str, str] = {}) -> str:
         def spell(name: str, value: str) -> str:
+            if name in others:
+                return others[name]
             if value in ("True", "False"):
                 takes_value = name in self._options and self._options[name].metavar
                 value = ("yes" if value == "True" else "no") if takes_value else ""

@@ -5,7 +5,7 @@ from functools import partial
 from cfrec import progress
 from cfrec.batch import jobs
 from cfrec.cli import request
-from cfrec.cli.command import ModelOptions, command
+from cfrec.cli.command import ModelOptions, as_flags, command
 from cfrec.cli.output import Destination, titled
 from cfrec.cli.request import Origin
 from cfrec.cli.served import Listing, Rerank, Served
@@ -115,14 +115,14 @@ def _respond(path: str, served: Served, destination: Destination) -> None:
         with opened(Source(path), None) as stream:
             yield from lines(stream)
 
-    responder = Responder(served.recommender, served.policy)
+    responder = Responder(served.recommender, served.policy, as_flags)
     if not choice.compiles(_A_STREAM):
         choice.set_engine("python")  # or some query would wait for the compiler
     with destination.replace(format="jsonl").open(()) as writer:
         for line in arriving():
             served.refresh()
             if served.policy is not responder.policy:
-                responder = Responder(served.recommender, served.policy)
+                responder = Responder(served.recommender, served.policy, as_flags)
             writer.write(responder.respond(line))
             writer.flush()
 

@@ -171,7 +171,8 @@ class Reranker:
                 )
             raise UsageError(
                 f"The click model needs {listed(missing, 30)}, which nothing supplies. Give each "
-                f"in {named('context')}{either(' NAME=VALUE', '')}, where an empty value means "
+                f"in {either(named('context', 'NAME=VALUE'), named('context'))}, "
+                "where an empty value means "
                 f"unknown; or as a column of {named('user_features')} or {named('item_features')}."
             )
         if all(filling.side != "item" for filling in self._fillings.values()):
