@@ -121,9 +121,8 @@ class Column:
     @cached_property
     def times(self) -> list[float]:
         """Epoch seconds, or NaN for an empty cell. A clock time alone is on the first day."""
-        with suppress(
-            ValueError
-        ):  # nearly every row has a time of its own, so the usual form is quick
+        # Nearly every row has a time of its own, so the usual form is quick.
+        with suppress(ValueError):
             if all(map(re.compile(_PLAIN_TIME).fullmatch, self.words)):
                 moments = (datetime.fromisoformat(word.rstrip("Z")) for word in self.words)
                 return [(moment - _EPOCH).total_seconds() for moment in moments]

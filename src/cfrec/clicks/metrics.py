@@ -45,9 +45,8 @@ class Ranking:
         return groups
 
     def calibration_error(self) -> float:
-        return fsum(abs(mean - rate) * rows for mean, rate, rows in self.calibration()) / len(
-            self._all
-        )
+        gaps = (abs(mean - rate) * rows for mean, rate, rows in self.calibration())
+        return fsum(gaps) / len(self._all)
 
     def _cuts(self, parts: int) -> list[tuple[int, int]]:
         """How many of each kind lie below each cut. Equal probabilities stay together."""

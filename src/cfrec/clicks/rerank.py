@@ -106,12 +106,12 @@ class Reranker:
                 if is_id and side == "item":
                     raise DataError(f"{problem} Spell the ids alike in both logs.")
                 progress.warn(problem)
-            elif is_id and 2 * (new := meanings.features.count(self._encoder.firsts[at])) > len(
-                cells
-            ):
-                progress.note(
-                    f"The click model does not know {new:,} of the {len(cells):,} {side}s."
-                )
+            elif is_id:
+                new, count = meanings.features.count(self._encoder.firsts[at]), len(cells)
+                if 2 * new > count:
+                    progress.note(
+                        f"The click model does not know {new:,} of the {count:,} {side}s."
+                    )
 
     def _filled(self, name: str, side: str, cells: Sequence[str]) -> dict[int, _Filling]:
         place = "The context" if side == "context" else f"The {side}s' features"
@@ -172,8 +172,8 @@ class Reranker:
             raise UsageError(
                 f"The click model needs {listed(missing, 30)}, which nothing supplies. Give each "
                 f"in {either(named('context', 'NAME=VALUE'), named('context'))}, "
-                "where an empty value means "
-                f"unknown; or as a column of {named('user_features')} or {named('item_features')}."
+                "where an empty value means unknown; "
+                f"or as a column of {named('user_features')} or {named('item_features')}."
             )
         if all(filling.side != "item" for filling in self._fillings.values()):
             raise DataError(

@@ -59,9 +59,9 @@ class Table:
 
     def __getitem__(self, row: int) -> Row:
         items = self._rows[row]
-        return items, [1.0] * len(items) if self._values is None else self._values[
-            self._rows.span(row)
-        ]
+        if self._values is None:
+            return items, [1.0] * len(items)
+        return items, self._values[self._rows.span(row)]
 
     def flat(self) -> Flat:
         self._flat = self._flat or Flat.of(self._rows, self._values)

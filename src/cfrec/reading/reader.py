@@ -44,9 +44,8 @@ def read_text(text: Text, options: ReadOptions, roles: Sequence[str] = vocabular
 
     def blocks(log: Log) -> Iterator[Block]:
         # A shortcut takes each row that it splits, so it cannot serve a selection.
-        return table.blocks(
-            bad, None if options.selects else Shortcuts(log, text, read_part, stack)
-        )
+        shortcut = None if options.selects else Shortcuts(log, text, read_part, stack)
+        return table.blocks(bad, shortcut)
 
     with ExitStack() as stack:
         log = _filled(table, blocks, options, roles, bad, table.sep)

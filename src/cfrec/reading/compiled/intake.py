@@ -63,9 +63,7 @@ class Intake:
         self._list_of = array("q", [-1]) * width
         for number, column in enumerate(self._used):
             self._list_of[column] = number
-        self._scratch = cycle(
-            [(_Scratch(), _Scratch()) for _ in range(2)]
-        )  # two batches are in hand
+        self._scratch = cycle([(_Scratch(), _Scratch()) for _ in range(2)])  # for two batches
         self._spare = _Scratch()
         self._singly = 0  # blocks of a refused batch that are still ahead
         keep_freed_memory()
