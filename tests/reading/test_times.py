@@ -125,7 +125,7 @@ def test_a_time_far_in_the_future_does_not_make_every_other_row_old(cfrec, slip)
     rows = [(user, item, 1, "2024-01-05") for user in "abc" for item in ("tea", "jam")]
     header, ask = "user,item,rating,date", "recommend --data log.csv --algo popular"
     write("log.csv", as_csv([*rows[:4], ("d", "ham", 1, slip), *rows[4:]], header))
-    cfrec.error(f"{ask} --window 7d", "line 6", "years from now", "--where")
+    cfrec.error(f"{ask} --window 7d", "line 6", f"'{slip}' is over a year", "--where")
     cfrec.error("recommend --data log.csv --algo again --user a", "line 6", "--time-col none")
     assert [row["item"] for row in cfrec.rows(ask)] == ["jam", "tea", "ham"]
     kept = cfrec.pairs(f"{ask} --window 7d --where date!={slip}")
@@ -135,6 +135,14 @@ def test_a_time_far_in_the_future_does_not_make_every_other_row_old(cfrec, slip)
     write("new.csv", as_csv([("d", "ham", 1, slip)], header))
     cfrec("fit --data old.csv --algo popular --window 7d -o m.cfrec")
     cfrec.error("update --model m.cfrec --data new.csv -o m.cfrec", "new.csv, line 2")
+
+
+def test_a_late_time_that_a_model_holds_stops_no_erasure(cfrec):
+    rows = [("a", "x", 1, 10**9), ("a", "y", 1, 10**9), ("b", "x", 1, 9 * 10**9)]
+    write("log.csv", as_csv([*rows, ("c", "x", 1, 9 * 10**9)], "user,item,rating,time"))
+    cfrec("fit --data log.csv --algo popular --window 7d -o m.cfrec")
+    cfrec("update --model m.cfrec --forget-user c -o m.cfrec")
+    assert cfrec.rows("stats --model m.cfrec")[0]["users"] == 2
 
 
 def test_times_that_are_mostly_far_ahead_are_only_an_order():

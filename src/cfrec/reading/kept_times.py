@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.records import BadLines
-from cfrec.reading.times import TimeColumn
+from cfrec.reading.times import Cells, TimeColumn
 
 
 class KeptTimes(TimeColumn):
@@ -25,6 +25,10 @@ class KeptTimes(TimeColumn):
     def all(self) -> "array[float]":
         """An earlier row without a time has NaN. A model that needs every time has none such."""
         return self.earlier + super().all()
+
+    def _is_new(self, block: Cells) -> bool:
+        """What a model holds cannot be corrected, and must not stop an erasure."""
+        return block.file is not self._file
 
     def date_orders(self) -> list[str]:
         return sorted({*self._orders, *super().date_orders()})

@@ -76,7 +76,7 @@ class _File:
         return all(map(re.compile(rf"(?:[ \0]|{_COMPACT}(?!\d))*+").fullmatch, self.texts))
 
 
-class _Block(NamedTuple):
+class Cells(NamedTuple):
     text: str  # the cells, with NUL between them
     lines: Sequence[int]
     file: _File
@@ -88,7 +88,7 @@ class TimeColumn:
     def __init__(self, bad: BadLines, options: ReadOptions) -> None:
         self._file = _File(bad)
         self._given_order, self._unit = options.date_order, options.time_unit
-        self.blocks: list[_Block] = []
+        self.blocks: list[Cells] = []
 
     @classmethod
     def absent(cls, bad: BadLines, options: ReadOptions, rows: int) -> Self:
@@ -104,7 +104,7 @@ class TimeColumn:
     def add_joined(self, text: str, lines: Sequence[int]) -> None:
         self._file.texts.append(text)
         lines = lines if isinstance(lines, range) else array("Q", lines)
-        self.blocks.append(_Block(text, lines, self._file))
+        self.blocks.append(Cells(text, lines, self._file))
 
     def at(self, rows: Sequence[int]) -> "array[float]":
         """The times of some rows; NaN for an empty cell."""
@@ -131,7 +131,7 @@ class TimeColumn:
             extend(times, seconds)
         return times
 
-    def _epochs(self, block: _Block) -> Sequence[float] | None:
+    def _epochs(self, block: Cells) -> Sequence[float] | None:
         """A shortcut for a block of whole numbers."""
         text, count = block.text, len(block.lines)
         if block.file.is_compact or self._unit == "excel":
@@ -167,18 +167,26 @@ class TimeColumn:
 
         `times` end with this column's. Where many are so late, they are no dates at all.
         """
-        now = datetime.now(UTC).timestamp()
-        horizon, newest = now + _YEAR, max(times)
-        if newest <= horizon or 2 * sum(map(horizon.__lt__, times)) >= len(times):
+        horizon = datetime.now(UTC).timestamp() + _YEAR
+        late = sum(map(horizon.__lt__, times)) if max(times) > horizon else 0
+        if not 0 < 2 * late < len(times):
             return
-        starts, place = self._starts(), str(self._file.bad.source)
-        if (row := times.index(newest) - len(times) + starts[-1]) >= 0:
-            at = bisect_right(starts, row) - 1
-            place = self.blocks[at].file.bad.place(self.blocks[at].lines[row - starts[at]])
-        raise DataError(
-            f"{place}: the time is {counted(int(newest - now) // _YEAR, 'year')} from now, "
-            f"and ages count from the newest. Correct it, or leave it out with {named('where')}."
-        )
+        starts = self._starts()
+        for start, block in zip(starts, self.blocks):
+            start += len(times) - starts[-1]
+            own = times[start : start + len(block.lines)]
+            if self._is_new(block) and max(own) > horizon:
+                at = own.index(max(own))
+                cell = quoted(block.text.split("\0")[at].strip())
+                others = f", as {counted(late - 1, 'other')} are," if late > 2 else ""
+                raise DataError(
+                    f"{block.file.bad.place(block.lines[at])}: the time {cell} is over a year from "
+                    f"now{others} and would make all other rows look old. Correct or delete such "
+                    f"rows; a new fit can also leave them out with {named('where', 'COLUMN<DATE')}."
+                )
+
+    def _is_new(self, block: Cells) -> bool:
+        return True
 
     def date_orders(self) -> list[str]:
         """The orders of day and month that the dates proved, if any parsed so far needed one."""
