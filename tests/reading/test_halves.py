@@ -45,10 +45,15 @@ def test_random_files(taken):
 
 def test_a_cell_of_many_lines_may_lie_across_the_middle(taken):
     lines = "".join(f"x{row},y,1\n" for row in range(100))
-    for at in range(150, 260, 10):
+    for at in range(180, 240, 10):
         rows = [*ROWS[:at], ("ann", f'"{lines}x,y"', "2"), *ROWS[at:]]
         data = api.load(write("log.csv", as_csv(rows)), quotes=True)
         assert contents(data).keys() == {(user, item.strip('"')) for user, item, _ in rows}
+    assert len(taken) < 3
+    taken.clear()
+    rows = [("ann", f'"{lines[:400]}x,y"', "2"), *ROWS]
+    assert len(api.load(write("log.csv", as_csv(rows)), quotes=True).interactions) == len(rows)
+    assert taken
 
 
 def test_either_half_may_show_what_the_other_half_s_decimal_mark_is(taken):
@@ -71,13 +76,13 @@ def test_a_file_that_is_replaced_meanwhile_is_read_as_it_was(taken, monkeypatch)
     assert set(contents(api.load(write("log.csv", as_csv(ROWS)))).values()) == {2}
 
 
-@pytest.mark.parametrize("fault", ["fork", "death"])
+@pytest.mark.parametrize("fault", ["pipe", "fork", "death"])
 def test_the_first_process_reads_on_if_there_is_no_second(taken, monkeypatch, fault):
     def refuse():
         raise BlockingIOError
 
-    if fault == "fork":
-        monkeypatch.setattr(os, "fork", refuse)
+    if fault != "death":
+        monkeypatch.setattr(os, fault, refuse)
     monkeypatch.setattr(halves.SecondHalf, "_rows", lambda *_: os.kill(os.getpid(), 9))
     assert len(contents(api.load(write("log.csv", as_csv(ROWS))))) == len(ROWS)
 

@@ -71,8 +71,10 @@ class Lookahead(Iterator[str]):
     def __init__(self, blocks: Iterator[str]) -> None:
         self._blocks, self._ahead = blocks, deque[str]()
         self._error: DataError | None = None
+        self.taken = 0
 
     def __next__(self) -> str:
+        self.taken += 1
         if self._ahead:
             return self._ahead.popleft()
         if self._error:
@@ -88,7 +90,7 @@ class Lookahead(Iterator[str]):
 
     def drop(self, count: int) -> None:
         for _ in range(count):
-            self._ahead.popleft()
+            next(self)
 
 
 def expected_size(source: Source) -> int:
