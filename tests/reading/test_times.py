@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 import cfrec
@@ -138,13 +140,14 @@ def test_a_time_far_in_the_future_does_not_make_every_other_row_old(cfrec, slip)
 
 
 def test_a_late_time_that_a_model_holds_stops_no_erasure(cfrec):
-    rows = [("a", "x", 1, 10**9), ("a", "y", 1, 10**9), ("b", "x", 1, 9 * 10**9)]
-    write("log.csv", as_csv([*rows, ("c", "x", 1, 9 * 10**9)], "user,item,rating,time"))
+    rows = [("a", item, 1, 10**9) for item in "uvwxy"] + [(u, "x", 1, 9 * 10**9) for u in "bc"]
+    write("log.csv", as_csv(rows, "user,item,rating,time"))
     cfrec("fit --data log.csv --algo popular --window 7d -o m.cfrec")
     cfrec("update --model m.cfrec --forget-user c -o m.cfrec")
     assert cfrec.rows("stats --model m.cfrec")[0]["users"] == 2
 
 
-def test_times_that_are_mostly_far_ahead_are_only_an_order():
-    rows = [("a", item, 1, 9 * 10**9 + at) for at, item in enumerate("xyz")]
-    assert cfrec.from_rows(rows, times=True).interactions.newest == 9 * 10**9 + 2
+@pytest.mark.parametrize("days", [[90_000, 90_001, 90_002], range(-9000, 1000, 100)])
+def test_times_that_are_all_late_or_run_on_into_the_future_are_no_slips(days):
+    rows = [("a", day, 1, int(time.time()) + day * 86400) for day in days]
+    assert cfrec.from_rows(rows, times=True).interactions.newest == rows[-1][3]

@@ -165,11 +165,14 @@ class TimeColumn:
     def refuse_far_future(self, times: "array[float]") -> None:
         """Ages count from the newest time, so one slip such as 2204 would make all rows old.
 
-        `times` end with this column's. Where many are so late, they are no dates at all.
+        `times` end with this column's. Made-up times, or numbers that only give an order, are
+        no slips: those are many, or run on from the rest.
         """
         horizon = datetime.now(UTC).timestamp() + _YEAR
-        late = sum(map(horizon.__lt__, times)) if max(times) > horizon else 0
-        if not 0 < 2 * late < len(times):
+        if max(times) <= horizon:
+            return
+        late = list(filter(horizon.__lt__, times))
+        if 5 * len(late) > len(times) or min(late) < max(filter(horizon.__ge__, times)) + 5 * _YEAR:
             return
         starts = self._starts()
         for start, block in zip(starts, self.blocks):
@@ -178,7 +181,7 @@ class TimeColumn:
             if self._is_new(block) and max(own) > horizon:
                 at = own.index(max(own))
                 cell = quoted(block.text.split("\0")[at].strip())
-                others = f", as {counted(late - 1, 'other')} are," if late > 2 else ""
+                others = f", as {counted(len(late) - 1, 'other')} are," if late[2:] else ""
                 raise DataError(
                     f"{block.file.bad.place(block.lines[at])}: the time {cell} is over a year from "
                     f"now{others} and would make all other rows look old. Correct or delete such "
