@@ -35,7 +35,7 @@ SMALLEST_INPUT = 100_000  # bytes; anything smaller is parsed as quickly as it i
 EXPIRY_DAYS = 14  # since an entry was last used
 
 # Raise the last part when the same files and options come to give another entry.
-_RELEASE = __version__, archive.VERSION, 3
+_RELEASE = __version__, archive.VERSION, 4
 _SETTLING_NS = 2_500_000_000  # the coarsest file systems keep time in steps of 2 s
 _ABANDONED_AFTER = 3600  # seconds, for drafts left by a killed run
 _REST_PER_WRITE = 100  # times as long as the write took
