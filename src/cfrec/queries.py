@@ -109,11 +109,9 @@ class Responder:
         ]
         for row, item in zip(items, listed if names.has_titles else ()):
             row["title"] = names.title(item)
-        return (
-            {"items": items, "note": self._spell(" ".join(notes), _AS_KEYS)}
-            if notes
-            else {"items": items}
-        )
+        if notes:
+            return {"items": items, "note": self._spell(" ".join(notes), _AS_KEYS)}
+        return {"items": items}
 
     def _similar(self, name: object, policy: Policy, notes: list[str]) -> Answers:
         recommender = self.recommender

@@ -85,6 +85,7 @@ class Commands(LazyGroup):
 
 
 def _show_version(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    """`click.version_option` would look for translations on every run."""
     if is_asked and not ctx.resilient_parsing:
         click.echo(f"cfrec {__version__}")
         ctx.exit()

@@ -185,8 +185,10 @@ class Command(click.Command):
         long = {each.short: flag(name) for name, each in self._options.items() if each.short}
         switches = {flag(name) for name, each in self._options.items() if each.metavar is None}
         words = list(args)
+        if "--" in args:
+            return words
         for at, (before, word) in enumerate(pairwise(["", *args])):
-            if "--" not in args and (before in switches or not before.startswith("-")):
+            if before in switches or not before.startswith("-"):
                 words[at] = long.get(word, word)
         return words
 

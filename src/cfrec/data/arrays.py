@@ -174,9 +174,8 @@ class Rows:
             )
             return inverse
         holders: list[list[int]] = [[] for _ in range(width)]
-        values = self.values
-        for row, (start, end) in enumerate(pairwise(self.offsets)):
-            for value in values[start:end]:
+        for row, values in enumerate(self):
+            for value in values:
                 holders[value].append(row)
         holders.reverse()
         return Rows.of(holders.pop() for _ in range(width))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cfrec.reading.options import ReadOptions
 from cfrec.reading.records import BadLines
-from cfrec.reading.times import Cells, TimeColumn
+from cfrec.reading.times import TimeBlock, TimeColumn
 
 
 class KeptTimes(TimeColumn):
@@ -26,7 +26,7 @@ class KeptTimes(TimeColumn):
         """An earlier row without a time has NaN. A model that needs every time has none such."""
         return self.earlier + super().all()
 
-    def _is_new(self, block: Cells) -> bool:
+    def _is_new(self, block: TimeBlock) -> bool:
         """What a model holds cannot be corrected, and must not stop an erasure."""
         return block.file is not self._file
 

@@ -76,7 +76,7 @@ class _File:
         return all(map(re.compile(rf"(?:[ \0]|{_COMPACT}(?!\d))*+").fullmatch, self.texts))
 
 
-class Cells(NamedTuple):
+class TimeBlock(NamedTuple):
     text: str  # the cells, with NUL between them
     lines: Sequence[int]
     file: _File
@@ -88,7 +88,7 @@ class TimeColumn:
     def __init__(self, bad: BadLines, options: ReadOptions) -> None:
         self._file = _File(bad)
         self._given_order, self._unit = options.date_order, options.time_unit
-        self.blocks: list[Cells] = []
+        self.blocks: list[TimeBlock] = []
 
     @classmethod
     def absent(cls, bad: BadLines, options: ReadOptions, rows: int) -> Self:
@@ -104,7 +104,7 @@ class TimeColumn:
     def add_joined(self, text: str, lines: Sequence[int]) -> None:
         self._file.texts.append(text)
         lines = lines if isinstance(lines, range) else array("Q", lines)
-        self.blocks.append(Cells(text, lines, self._file))
+        self.blocks.append(TimeBlock(text, lines, self._file))
 
     def at(self, rows: Sequence[int]) -> "array[float]":
         """The times of some rows; NaN for an empty cell."""
@@ -131,7 +131,7 @@ class TimeColumn:
             extend(times, seconds)
         return times
 
-    def _epochs(self, block: Cells) -> Sequence[float] | None:
+    def _epochs(self, block: TimeBlock) -> Sequence[float] | None:
         """A shortcut for a block of whole numbers."""
         text, count = block.text, len(block.lines)
         if block.file.is_compact or self._unit == "excel":
@@ -188,7 +188,7 @@ class TimeColumn:
                     f"rows; a new fit can also leave them out with {named('where', 'COLUMN<DATE')}."
                 )
 
-    def _is_new(self, block: Cells) -> bool:
+    def _is_new(self, block: TimeBlock) -> bool:
         return True
 
     def date_orders(self) -> list[str]:

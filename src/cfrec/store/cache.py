@@ -24,7 +24,7 @@ from functools import cache
 from cfrec.data.arrays import Arrays
 from cfrec.data.dataset import Dataset
 from cfrec.errors import CfrecError, UsageError
-from cfrec.files import drafting, stamp
+from cfrec.files import drafting, stamp, stamp_of
 from cfrec.machine import cache_folder, is_ours
 from cfrec.store import archive
 from cfrec.store.archive import Archive
@@ -148,9 +148,7 @@ class _Inputs:
         return False
 
     def _same_stamps(self) -> bool:
-        with suppress(OSError):
-            return [stamp(os.stat(path)) for path in self._paths] == self._stamps
-        return False
+        return list(map(stamp_of, self._paths)) == self._stamps
 
     def recall(self, key: str) -> Arrays | None:
         found = self._load(key)
